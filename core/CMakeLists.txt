@@ -1,0 +1,1 @@
+seqrec_folder(core PkgConfig::jansson ${CSV_LIBRARY} m)

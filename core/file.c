@@ -1,0 +1,98 @@
+#include "core/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static sr_status cannot_write(const char *path, sr_error *error) {
+    return SR_FAIL(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+sr_status sr_output_open(sr_output *output, const char *path, sr_error *error) {
+    *output = (sr_output){0};
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+        output->path = strdup(path);
+        output->stream = fopen(path, "we");
+        return output->path && output->stream ? SR_OK : cannot_write(path, error);
+    }
+    /* Through a symbolic link, the file is replaced and the link stays. */
+    output->path = exists ? realpath(path, NULL) : strdup(path);
+    char *temporary;
+    if (!output->path || asprintf(&temporary, "%s.%d.partial", output->path, (int)gettid()) < 0)
+        return cannot_write(path, error);
+    output->temporary = temporary;
+    unlink(temporary);
+    output->stream = fopen(temporary, "wxe");
+    if (!output->stream || (exists && fchmod(fileno(output->stream), old.st_mode & 0777) != 0))
+        return cannot_write(path, error);
+    return SR_OK;
+}
+
+/* Makes a rename durable. Some file systems cannot sync a directory; the file is whole anyway. */
+static void sync_directory_of(char *path) {
+    int directory = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory >= 0) {
+        fsync(directory);
+        close(directory);
+    }
+}
+
+sr_status sr_output_close(sr_output *output, sr_status status, sr_error *error) {
+    FILE *stream = output->stream;
+    if (status == SR_OK && (fflush(stream) != 0 || ferror(stream) ||
+                            (output->temporary && fsync(fileno(stream)) != 0)))
+        status = cannot_write(output->path, error);
+    if (stream && fclose(stream) != 0 && status == SR_OK)
+        status = cannot_write(output->path, error);
+    if (output->temporary) {
+        if (status == SR_OK && rename(output->temporary, output->path) != 0)
+            status = cannot_write(output->path, error);
+        if (status == SR_OK)
+            sync_directory_of(output->temporary);
+        else
+            unlink(output->temporary);
+    }
+    free(output->path);
+    free(output->temporary);
+    *output = (sr_output){0};
+    return status;
+}
+
+sr_status sr_output_probe(const char *path, sr_error *error) {
+    sr_output output;
+    sr_status status = sr_output_open(&output, path, error);
+    sr_output_close(&output, SR_STOPPED, error);
+    return status;
+}
+
+sr_status sr_output_protect(const char *output, const char *input, sr_error *error) {
+    struct stat out, in;
+    if (output && input && stat(output, &out) == 0 && stat(input, &in) == 0 &&
+        S_ISREG(out.st_mode) && out.st_dev == in.st_dev && out.st_ino == in.st_ino)
+        return SR_MISUSE(error, "the output %s is the input %s; choose another output path", output,
+                         input);
+    return SR_OK;
+}
+
+sr_status sr_directory_create(const char *path, sr_error *error) {
+    char *partial = strdup(path);
+    if (!partial)
+        return SR_NO_MEMORY(error);
+    for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/')) != NULL;) {
+        *slash = '\0';
+        mkdir(partial, 0777);
+        *slash = '/';
+    }
+    free(partial);
+    struct stat found;
+    if (mkdir(path, 0777) != 0 &&
+        !(errno == EEXIST && stat(path, &found) == 0 && S_ISDIR(found.st_mode)))
+        return SR_FAIL(error, "cannot create the directory %s: %s", path, strerror(errno));
+    return SR_OK;
+}

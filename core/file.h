@@ -1,0 +1,32 @@
+/* Atomic file writes: whatever happens, a path holds its old contents or its new ones, whole. */
+#ifndef SEQREC_CORE_FILE_H
+#define SEQREC_CORE_FILE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "core/error.h"
+
+typedef struct sr_output {
+    FILE *stream;
+    char *path;
+    char *temporary; /* Beside `path`; NULL when `path` is a device or pipe, written in place. */
+} sr_output;
+
+/* Starts a file that will replace `path`. End it with sr_output_close, even after a failure. */
+sr_status sr_output_open(sr_output *output, const char *path, sr_error *error);
+
+/* If `status`, the outcome of the writing, is SR_OK, checks the stream, syncs the file and renames
+ * it into place. Otherwise removes it. Releases `output`, and returns the overall outcome. */
+sr_status sr_output_close(sr_output *output, sr_status status, sr_error *error);
+
+/* Fails if `path` could not be written, so that long work can be refused before it starts. */
+sr_status sr_output_probe(const char *path, sr_error *error);
+
+/* A usage error if `output` is the same file as `input`, under any name. Either may be NULL. */
+sr_status sr_output_protect(const char *output, const char *input, sr_error *error);
+
+/* Creates a directory and its missing parents. */
+sr_status sr_directory_create(const char *path, sr_error *error);
+
+#endif

@@ -1,0 +1,27 @@
+/* An id table: distinct strings, numbered from 0 as they arrive. A zeroed struct is empty. */
+#ifndef SEQREC_CORE_IDS_H
+#define SEQREC_CORE_IDS_H
+
+#include "core/strings.h"
+
+typedef struct sr_ids {
+    sr_strings names;
+    struct sr_id_slot *slots;
+    int64_t slot_count;
+} sr_ids;
+
+/* Sets `*index` to the id's number, adding the id if it is new. Ids hold no NUL. */
+sr_status sr_ids_add(int32_t *index, sr_ids *ids, const char *id, size_t length, sr_error *error);
+
+/* Returns the id's number, or -1. */
+int32_t sr_ids_find(const sr_ids *ids, const char *id, size_t length);
+
+/* Valid until the next addition. */
+static inline const char *sr_ids_at(const sr_ids *ids, int64_t index) {
+    return sr_strings_at(&ids->names, index);
+}
+
+/* Releases the contents and leaves an empty table. */
+void sr_ids_free(sr_ids *ids);
+
+#endif

@@ -1,0 +1,1 @@
+seqrec_folder(datasets sr_core PkgConfig::sqlite PkgConfig::curl)

@@ -1,0 +1,1 @@
+seqrec_folder(eval sr_models sr_features)

@@ -1,0 +1,1 @@
+seqrec_folder(features sr_datasets)

@@ -1,0 +1,1 @@
+seqrec_folder(ingest sr_datasets PkgConfig::archive ZLIB::ZLIB)

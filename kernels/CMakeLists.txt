@@ -1,0 +1,1 @@
+seqrec_folder(kernels sr_core OpenMP::OpenMP_C)

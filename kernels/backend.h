@@ -1,0 +1,111 @@
+/* A back end is one table of functions: the ops, the optimiser, ranking, and its memory.
+ *
+ * Kernels start no threads. On the CPU, each thread (a "lane") runs the whole tape on its own shard
+ * of the batch, small enough to stay in cache, and adds to its own gradients. A GPU is one lane
+ * that takes the whole batch. Calls may be asynchronous: they run in order, and a failure is kept
+ * until `wait` reports it. */
+#ifndef SEQREC_KERNELS_BACKEND_H
+#define SEQREC_KERNELS_BACKEND_H
+
+#include "kernels/ops.h"
+
+/* Floats of `saved` and `scratch` that an op needs. Both are SR_ALIGNMENT-aligned. */
+typedef struct sr_op_memory {
+    int64_t saved, scratch;
+} sr_op_memory;
+
+typedef struct sr_kernel {
+    void (*forward)(const sr_op *op);
+    void (*backward)(const sr_op *op); /* NULL where the contract has none. */
+    /* Enough for any batch up to the op's sizes. Reads shapes and `batch->size`, never data. NULL
+     * when the op needs none. */
+    sr_op_memory (*memory)(const sr_op *op);
+} sr_kernel;
+
+/* What changes from one optimiser step to the next. It lives in back-end memory, so that a recorded
+ * step can be replayed. */
+typedef struct sr_schedule {
+    float learning_rate;
+    float first_correction, second_correction; /* 1 - beta^step */
+    float average_rate;
+    float targets; /* In the batch. */
+} sr_schedule;
+
+/* One step of AdamW with clipping and weight averaging, over flat blocks:
+ *   g = the sum of the lanes' gradients;  g *= min(1, clip / (|g| + 1e-6)), unless clip is 0
+ *   first = beta1*first + (1-beta1)*g;  second = beta2*second + (1-beta2)*g*g
+ *   w *= 1 - learning_rate*weight_decay, for the first `decayed` weights
+ *   w -= learning_rate * (first/first_correction) / (sqrt(second/second_correction) + epsilon)
+ *   average = average_rate*average + (1-average_rate)*w
+ * Each lane's loss follows its gradients, at [count]. Their sum times `targets` is added to
+ * `*loss_total`, or NaN is if |g| is not finite. Gradients and losses are left at 0. */
+typedef struct sr_update {
+    int64_t count, decayed;                    /* Both are multiples of 16. */
+    float *weights, *first, *second, *average; /* [count] */
+    float *gradients;                          /* [lanes, count + 16] */
+    int lanes;                                 /* Also the threads that the step may use. */
+    float beta1, beta2, epsilon, weight_decay, clip;
+    const sr_schedule *schedule;
+    double *loss_total;
+} sr_update;
+
+typedef struct sr_scored {
+    int32_t item; /* -1 past the end of a list that ran out of items. */
+    float score;
+} sr_scored;
+
+/* Which items one query ranks. The lists are sorted and free of repeats. */
+typedef struct sr_contest {
+    const int32_t *candidates; /* NULL for the whole catalogue. */
+    int64_t candidate_count;
+    const int32_t *excluded;
+    int64_t excluded_count;
+    int32_t target; /* -1 for none. */
+} sr_contest;
+
+enum {
+    SR_UNRANKED = 0, /* There is no target, or it is not in the contest. */
+    SR_NAN_RANK = -1 /* A score was not finite; the query's top list means nothing. */
+};
+
+/* Ranks score = query . table row. A target's rank is 1 plus the number of its rivals that score at
+ * least as much, and its score is computed exactly as theirs are. Top lists fall by score, and
+ * equal scores rise by item. */
+typedef struct sr_ranking {
+    sr_tensor queries;          /* [n, D] in back-end memory. */
+    sr_tensor table;            /* [V, D] in back-end memory. */
+    const sr_contest *contests; /* [n] on the host, as are the results. */
+    int32_t *ranks;             /* [n] */
+    sr_scored *top;             /* [n, k] */
+    int64_t k;                  /* May be 0. */
+    float *scratch;             /* In back-end memory, of `rank_scratch` floats. */
+} sr_ranking;
+
+/* `state` is the device's; back ends on the host have none. */
+typedef struct sr_backend {
+    sr_kernel kernels[SR_OP_COUNT];
+    void (*update)(void *state, const sr_update *update);
+    /* The results are on the host when it returns. */
+    void (*rank)(void *state, const sr_ranking *ranking);
+    int64_t (*rank_scratch)(int64_t queries, int64_t items, int64_t width);
+
+    /* Zeroed and SR_ALIGNMENT-aligned; NULL when there is not enough. `release` takes NULL. */
+    void *(*allocate)(void *state, int64_t bytes);
+    void (*release)(void *state, void *memory);
+    void (*clear)(void *state, void *memory, int64_t bytes);
+    /* `from` may be reused as soon as this returns. */
+    void (*upload)(void *state, void *to, const void *from, int64_t bytes);
+    /* `to` is filled when this returns. */
+    void (*download)(void *state, void *to, const void *from, int64_t bytes);
+    /* Waits for all earlier calls, and reports the first that failed. */
+    sr_status (*wait)(void *state, sr_error *error);
+
+    /* The rest is NULL on the host. `record` calls `work` and keeps the ops, clears and updates
+     * that it issues without running them; `replay` runs them; `forget` releases them. */
+    void *(*record)(void *state, void (*work)(void *context), void *context);
+    void (*replay)(void *state, void *recording);
+    void (*forget)(void *state, void *recording);
+    void (*close)(void *state);
+} sr_backend;
+
+#endif

@@ -1,0 +1,40 @@
+/* Chooses and opens a back end. */
+#ifndef SEQREC_KERNELS_DEVICE_H
+#define SEQREC_KERNELS_DEVICE_H
+
+#include "core/settings.h"
+#include "kernels/backend.h"
+
+typedef enum sr_device_kind {
+    SR_DEVICE_AUTO,
+    SR_DEVICE_CPU,
+    SR_DEVICE_CUDA,
+    SR_DEVICE_REFERENCE
+} sr_device_kind;
+
+typedef enum sr_precision { SR_PRECISION_TF32, SR_PRECISION_FP32 } sr_precision;
+
+typedef struct sr_device_settings {
+    sr_device_kind device;
+    int64_t threads;
+    sr_precision precision;
+} sr_device_settings;
+
+extern const sr_setting sr_device_settings_table[];
+
+/* One thread at a time may use a device that is not on the host; any number may share one that is. */
+typedef struct sr_device {
+    sr_backend backend;
+    void *state;
+    bool on_host; /* Whether its memory is the host's. */
+    int lanes;
+    char name[128]; /* For people and results, such as "cpu (avx2, 2 threads)". */
+} sr_device;
+
+/* SEQREC_ISA in the environment forces the CPU back end's instruction set. */
+sr_status sr_device_open(sr_device *device, const sr_device_settings *settings, sr_error *error);
+
+/* Takes a zeroed device, and one that failed to open. */
+void sr_device_close(sr_device *device);
+
+#endif

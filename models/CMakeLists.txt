@@ -1,0 +1,1 @@
+seqrec_folder(models sr_kernels)

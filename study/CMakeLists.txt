@@ -1,0 +1,1 @@
+seqrec_folder(study sr_train sr_ingest)

@@ -1,0 +1,19 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+# Helpers that tests share: every C file under tests/support.
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(sr_test_support STATIC ${support})
+target_link_libraries(sr_test_support PUBLIC sr_study sr_serve PkgConfig::cmocka)
+target_compile_definitions(sr_test_support PUBLIC SEQREC_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+                                                  SEQREC_COMMAND="${PROJECT_BINARY_DIR}/seqrec")
+
+# Each FOLDER/test_NAME.c is the cmocka program FOLDER_NAME.
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(program ${programs})
+  string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1_\\2" name ${program})
+  add_executable(${name} ${program})
+  target_link_libraries(${name} PRIVATE sr_test_support)
+  add_dependencies(${name} seqrec)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT OMP_WAIT_POLICY=passive)
+endforeach()

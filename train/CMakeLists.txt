@@ -1,0 +1,1 @@
+seqrec_folder(train sr_eval)
