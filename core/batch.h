@@ -29,7 +29,7 @@ typedef struct sr_batch {
 
 /* A run of events to append to a batch. */
 typedef struct sr_span {
-    const int32_t *items; /* [length], or NULL for padding. */
+    const int32_t *items;       /* [length], or NULL for padding. */
     const int64_t *times;       /* [length], or NULL. */
     const int64_t *query_times; /* [length], or NULL for the events' own times. */
     int64_t length;

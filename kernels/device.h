@@ -22,7 +22,8 @@ typedef struct sr_device_settings {
 
 extern const sr_setting sr_device_settings_table[];
 
-/* One thread at a time may use a device that is not on the host; any number may share one that is. */
+/* One thread at a time may use a device that is not on the host; any number may share one that is.
+ */
 typedef struct sr_device {
     sr_backend backend;
     void *state;

@@ -1,0 +1,69 @@
+/* What the commands share: their arguments, their output and the console. */
+#ifndef SEQREC_CLI_COMMAND_H
+#define SEQREC_CLI_COMMAND_H
+
+#include "core/progress.h"
+#include "core/settings.h"
+
+struct sr_command;
+
+typedef struct sr_call {
+    const struct sr_command *command;
+    int argument_count;
+    char **arguments; /* Those after the command's name. */
+
+    /* Set by sr_call_parse. */
+    int operand_count;
+    const char **operands;
+    bool json, quiet, help;
+    const char *config;
+    json_t *given;         /* The settings that were given: true by flag, false by config file. */
+    json_t *config_values; /* Owns the text of the settings from the config file. */
+
+    const sr_reporter *reporter;
+} sr_call;
+
+typedef struct sr_command {
+    const char *name;
+    const char *usage;   /* What follows the name. */
+    const char *summary; /* One line. */
+    int min_operands, max_operands;
+    sr_status (*run)(sr_call *call, sr_error *error);
+} sr_command;
+
+/* Resets every group to its defaults, then applies the config file, then the flags. Under --help it
+ * prints the help and returns SR_STOPPED, which main turns into success. */
+sr_status sr_call_parse(sr_call *call, const sr_settings *groups, sr_error *error);
+
+/* Whether a flag, named without its dashes, was on the command line or in the config file. */
+bool sr_call_has(const sr_call *call, const char *name);
+
+/* Prints a result as one JSON value, and releases it. NULL counts as out of memory. */
+sr_status sr_call_print_json(json_t *value, sr_error *error);
+
+void sr_help_print(const sr_command *command, const sr_settings *groups);
+
+/* From now on, SIGINT and SIGTERM make the reporter's should_stop true; a second one kills. */
+void sr_console_catch_signals(void);
+
+/* Takes the progress bar off the terminal. Call it before printing results. */
+void sr_console_clear(void);
+
+/* Reports on standard error: a bar on a terminal, plain lines elsewhere, and if `*quiet` only
+ * warnings. */
+sr_reporter sr_console_reporter(bool *quiet);
+
+/* Each command has a file of its name, a line here, and a row in main.c. */
+extern const sr_command sr_ingest_command;
+extern const sr_command sr_fetch_command;
+extern const sr_command sr_sample_command;
+extern const sr_command sr_info_command;
+extern const sr_command sr_export_command;
+extern const sr_command sr_train_command;
+extern const sr_command sr_eval_command;
+extern const sr_command sr_bench_command;
+extern const sr_command sr_report_command;
+extern const sr_command sr_recommend_command;
+extern const sr_command sr_serve_command;
+
+#endif

@@ -1,0 +1,12 @@
+/* The score that picks the epoch and the settings. */
+#ifndef SEQREC_EVAL_VALIDATE_H
+#define SEQREC_EVAL_VALIDATE_H
+
+#include "features/dataset.h"
+#include "models/scorer.h"
+
+/* NDCG@10 over the validation targets, of which there must be some. Reads no test target. */
+sr_status sr_validate(double *ndcg, const sr_model *model, const sr_dataset *dataset,
+                      const sr_device *device, const sr_reporter *reporter, sr_error *error);
+
+#endif

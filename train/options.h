@@ -1,0 +1,43 @@
+/* What a training run is asked for, and the defaults that depend on the model and the data. */
+#ifndef SEQREC_TRAIN_OPTIONS_H
+#define SEQREC_TRAIN_OPTIONS_H
+
+#include "features/dataset.h"
+#include "kernels/device.h"
+#include "models/registry.h"
+
+typedef enum sr_loss { SR_LOSS_SOFTMAX } sr_loss;
+typedef enum sr_window_rule { SR_WINDOWS_ALL, SR_WINDOWS_LAST } sr_window_rule;
+
+typedef struct sr_train_settings {
+    int64_t batch, epochs, patience, eval_every, seed;
+    double lr, weight_decay, clip, average, mask_rate;
+    sr_loss loss;
+    sr_window_rule windows;
+} sr_train_settings;
+
+extern const sr_setting sr_train_settings_table[];
+
+typedef struct sr_train_options {
+    sr_model_settings model;
+    sr_train_settings training;
+    sr_device_settings device;
+} sr_train_options;
+
+/* The options' groups, for a list of sr_settings. */
+/* clang-format off */
+#define SR_TRAIN_GROUPS(options)                       \
+    {sr_model_settings_table, &(options)->model},      \
+    {sr_train_settings_table, &(options)->training},   \
+    {sr_device_settings_table, &(options)->device}
+/* clang-format on */
+
+void sr_train_options_reset(sr_train_options *options);
+
+/* Makes the record (see sr_model) of the model that these options would train, with every "auto"
+ * resolved; says what it chose. Two runs do the same work exactly when their records are equal. */
+sr_status sr_train_record(json_t **record, const sr_model_kind *kind, const sr_dataset *dataset,
+                          const sr_train_options *options, const sr_reporter *reporter,
+                          sr_error *error);
+
+#endif
