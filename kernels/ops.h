@@ -172,4 +172,11 @@ typedef struct sr_op {
     void *state;           /* The device's. */
 } sr_op;
 
+/* The array of the batch that a gather's `index` names. */
+static inline const int32_t *sr_op_index(const sr_op *op) {
+    if (op->index == SR_BY_ITEM)
+        return op->batch->items;
+    return op->index == SR_BY_POSITION ? op->batch->positions : op->batch->picks;
+}
+
 #endif

@@ -1,0 +1,42 @@
+#include "kernels/device.h"
+
+#include <omp.h>
+#include <stdio.h>
+
+#include "kernels/reference/reference.h"
+
+enum { MAX_THREADS = 1024 };
+
+const sr_setting sr_device_settings_table[] = {
+    {"device", SR_CHOICE, offsetof(sr_device_settings, device), "auto",
+     "where to compute; auto takes a GPU if there is one, and reference is slow, for checking",
+     .choices = "auto|cpu|cuda|reference"},
+    {"threads", SR_INTEGER, offsetof(sr_device_settings, threads), "auto",
+     "CPU threads; auto is one for each processor", 1, MAX_THREADS},
+    {"precision", SR_CHOICE, offsetof(sr_device_settings, precision), "tf32",
+     "arithmetic of a GPU's matrix products; the CPU always uses fp32", .choices = "tf32|fp32"},
+    {0},
+};
+
+static sr_status open_host(sr_device *device, const sr_device_settings *settings) {
+    int64_t threads = settings->threads > 0 ? settings->threads : omp_get_max_threads();
+    device->on_host = true;
+    device->lanes = (int)sr_min(threads, MAX_THREADS);
+    device->backend = *sr_reference_backend();
+    snprintf(device->name, sizeof device->name, "reference (%d thread%s)", device->lanes,
+             device->lanes == 1 ? "" : "s");
+    return SR_OK;
+}
+
+sr_status sr_device_open(sr_device *device, const sr_device_settings *settings, sr_error *error) {
+    *device = (sr_device){0};
+    if (settings->device == SR_DEVICE_CUDA)
+        return SR_FAIL(error, "--device cuda: this build has no CUDA back end; use --device cpu");
+    return open_host(device, settings);
+}
+
+void sr_device_close(sr_device *device) {
+    if (device->backend.close)
+        device->backend.close(device->state);
+    *device = (sr_device){0};
+}

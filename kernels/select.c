@@ -1,0 +1,120 @@
+#include "kernels/select.h"
+
+#include <float.h>
+
+/* Scores are screened this many at a time, by a loop without branches. */
+enum { BLOCK = 64 };
+
+/* Items are offered in rising order, so one that only ties with the worst kept stays out. */
+typedef struct selection {
+    sr_scored *heap; /* The best so far, with the worst of them at the root. */
+    int64_t k, size;
+    float bar; /* The score to beat. */
+    float target_score;
+    int32_t at_least, not_finite;
+} selection;
+
+static bool worse(sr_scored a, sr_scored b) {
+    return a.score < b.score || (a.score == b.score && a.item > b.item);
+}
+
+/* Puts `entry` in the place of the root. */
+static void sift_down(sr_scored *heap, int64_t size, sr_scored entry) {
+    int64_t place = 0;
+    for (int64_t child = 1; child < size; child = 2 * place + 1) {
+        child += child + 1 < size && worse(heap[child + 1], heap[child]);
+        if (!worse(heap[child], entry))
+            break;
+        heap[place] = heap[child];
+        place = child;
+    }
+    heap[place] = entry;
+}
+
+static void keep(selection *s, sr_scored entry) {
+    if (s->size == s->k) {
+        sift_down(s->heap, s->size, entry);
+    } else {
+        int64_t place = s->size++;
+        for (; place > 0 && worse(entry, s->heap[(place - 1) / 2]); place = (place - 1) / 2)
+            s->heap[place] = s->heap[(place - 1) / 2];
+        s->heap[place] = entry;
+    }
+    if (s->size == s->k)
+        s->bar = s->heap[0].score;
+}
+
+static void offer(selection *s, const float *scores, int64_t first, int64_t end) {
+    for (; first < end; first += BLOCK) {
+        int count = (int)sr_min(BLOCK, end - first);
+        const float *block = scores + first;
+        float bar = s->bar, target_score = s->target_score;
+        int32_t entering = 0, at_least = 0, finite = 0;
+#pragma omp simd reduction(+ : entering, at_least, finite)
+        for (int i = 0; i < count; i++) {
+            entering += block[i] > bar;
+            at_least += block[i] >= target_score;
+            finite += fabsf(block[i]) <= FLT_MAX;
+        }
+        s->at_least += at_least;
+        s->not_finite += count - finite;
+        for (int i = 0; entering > 0 && i < count; i++)
+            if (block[i] > s->bar)
+                keep(s, (sr_scored){(int32_t)(first + i), block[i]});
+    }
+}
+
+static bool holds(const int32_t *sorted, int64_t count, int32_t item) {
+    int64_t low = 0, high = count;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (sorted[middle] < item)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count && sorted[low] == item;
+}
+
+static bool in_contest(const sr_contest *contest, int32_t item) {
+    return item >= 0 && !holds(contest->excluded, contest->excluded_count, item) &&
+           (!contest->candidates || holds(contest->candidates, contest->candidate_count, item));
+}
+
+static void offer_contest(selection *s, const float *scores, int64_t items,
+                          const sr_contest *contest) {
+    if (contest->candidates) {
+        for (int64_t i = 0; i < contest->candidate_count; i++) {
+            int32_t item = contest->candidates[i];
+            if (!holds(contest->excluded, contest->excluded_count, item))
+                offer(s, scores, item, item + 1);
+        }
+        return;
+    }
+    int64_t first = 0;
+    for (int64_t i = 0; i < contest->excluded_count; i++) {
+        offer(s, scores, first, contest->excluded[i]);
+        first = contest->excluded[i] + 1;
+    }
+    offer(s, scores, first, items);
+}
+
+int32_t sr_select(sr_scored *top, int64_t k, const float *scores, int64_t items,
+                  const sr_contest *contest) {
+    bool ranked = in_contest(contest, contest->target);
+    selection s = {.heap = top,
+                   .k = k,
+                   .bar = k > 0 ? -INFINITY : INFINITY,
+                   .target_score = ranked ? scores[contest->target] : 0};
+    offer_contest(&s, scores, items, contest);
+    for (int64_t size = s.size - 1; size > 0; size--) {
+        sr_scored worst = top[0];
+        sift_down(top, size, top[size]);
+        top[size] = worst;
+    }
+    for (int64_t i = s.size; i < k; i++)
+        top[i] = (sr_scored){-1, -INFINITY};
+    if (s.not_finite > 0)
+        return SR_NAN_RANK;
+    return ranked ? s.at_least : SR_UNRANKED;
+}
