@@ -1,0 +1,66 @@
+#include "datasets/draft.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static sr_status measure_id(size_t *length, const char *id, const char *what, sr_error *error) {
+    *length = id ? strlen(id) : 0;
+    if (*length == 0)
+        return SR_MISUSE(error, "the %s is empty", what);
+    if (*length > SR_ID_LIMIT)
+        return SR_MISUSE(error, "the %s \"%.40s...\" is longer than %d bytes", what, id,
+                         SR_ID_LIMIT);
+    return SR_OK;
+}
+
+static sr_status reserve_event(sr_draft *draft, sr_error *error) {
+    int64_t count = draft->count + 1;
+    if (count > INT32_MAX)
+        return SR_FAIL(error, "more than %d events at once; add the rest with --append", INT32_MAX);
+    SR_TRY(sr_reserve(&draft->events, &draft->event_capacity, count, sizeof *draft->events, error));
+    return sr_reserve(&draft->owners, &draft->owner_capacity, count, sizeof *draft->owners, error);
+}
+
+sr_status sr_draft_add(sr_draft *draft, const sr_event *event, sr_error *error) {
+    size_t user_length, item_length, type_length = 0;
+    SR_TRY(measure_id(&user_length, event->user, "user id", error));
+    SR_TRY(measure_id(&item_length, event->item, "item id", error));
+    if (event->type && *event->type)
+        SR_TRY(measure_id(&type_length, event->type, "event type", error));
+    if (event->time < SR_TIME_MIN || event->time > SR_TIME_MAX)
+        return SR_MISUSE(error, "the time %lld ms is outside the years 1 to 9999",
+                         (long long)event->time);
+    if (isinf(event->rating))
+        return SR_MISUSE(error, "the rating is infinite");
+
+    SR_TRY(reserve_event(draft, error));
+    sr_draft_event *added = &draft->events[draft->count];
+    *added = (sr_draft_event){.time = event->time, .rating = event->rating, .type = -1};
+    SR_TRY(
+        sr_ids_add(&draft->owners[draft->count], &draft->users, event->user, user_length, error));
+    SR_TRY(sr_ids_add(&added->item, &draft->items, event->item, item_length, error));
+    if (type_length)
+        SR_TRY(sr_ids_add(&added->type, &draft->types, event->type, type_length, error));
+    draft->count++;
+    return SR_OK;
+}
+
+sr_status sr_draft_describe(sr_draft *draft, const char *item, const char *title, const char *tags,
+                            sr_error *error) {
+    size_t length;
+    SR_TRY(measure_id(&length, item, "item id", error));
+    SR_TRY(sr_strings_add(&draft->details, item, length, error));
+    SR_TRY(sr_strings_add(&draft->details, title, strlen(title), error));
+    return sr_strings_add(&draft->details, tags, strlen(tags), error);
+}
+
+void sr_draft_free(sr_draft *draft) {
+    sr_ids_free(&draft->users);
+    sr_ids_free(&draft->items);
+    sr_ids_free(&draft->types);
+    sr_strings_free(&draft->details);
+    free(draft->events);
+    free(draft->owners);
+    *draft = (sr_draft){0};
+}

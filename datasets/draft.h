@@ -1,0 +1,53 @@
+/* A draft: events and item details gathered in memory, to be sorted and stored at once. */
+#ifndef SEQREC_DATASETS_DRAFT_H
+#define SEQREC_DATASETS_DRAFT_H
+
+#include "core/ids.h"
+#include "core/progress.h"
+#include "datasets/store.h"
+
+typedef struct sr_draft_event {
+    int64_t time;
+    double rating;
+    int32_t item;
+    int32_t type; /* -1 for none. */
+} sr_draft_event;
+
+/* A zeroed struct is empty. The facts must be set before it is stored. */
+typedef struct sr_draft {
+    sr_dataset_facts facts;
+    sr_ids users, items, types;
+    int64_t count;
+    sr_draft_event *events; /* [count] in order of arrival. */
+    int32_t *owners;        /* [count] each event's user. */
+    sr_strings details;     /* Three strings an item: id, title, tags. */
+    int64_t event_capacity, owner_capacity;
+} sr_draft;
+
+typedef struct sr_store_counts {
+    int64_t users, items, events; /* In the database afterwards; items without events left out. */
+    int64_t added;
+    int64_t repeats; /* Dropped: an earlier event has the same user, item, time and type. */
+} sr_store_counts;
+
+/* Copies an event. One that the store cannot take is SR_USAGE, and changes nothing. */
+sr_status sr_draft_add(sr_draft *draft, const sr_event *event, sr_error *error);
+
+/* Copies an item's title and its tags, separated by |. Either may be empty, and then leaves what
+ * was known before. The item need not have events. */
+sr_status sr_draft_describe(sr_draft *draft, const char *item, const char *title, const char *tags,
+                            sr_error *error);
+
+/* Releases the contents and leaves an empty draft. */
+void sr_draft_free(sr_draft *draft);
+
+/* Writes a new database, which takes the place of any file at `path` only once it is whole and on
+ * the disk. A database that is being served is refused. */
+sr_status sr_store_create(sr_store_counts *counts, const char *path, const sr_draft *draft,
+                          const sr_reporter *reporter, sr_error *error);
+
+/* Adds a draft to a database, in one transaction. */
+sr_status sr_store_append(sr_store_counts *counts, sr_store *store, const sr_draft *draft,
+                          const sr_reporter *reporter, sr_error *error);
+
+#endif

@@ -1,0 +1,319 @@
+/* Every table and index is filled in the order of its key, which is several times faster than any
+ * other: ids are sorted by their bytes, and events by user, time and arrival. */
+#include "datasets/merge.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "datasets/connection.h"
+
+enum { ROWS_PER_STATEMENT = 64, COLUMNS = 6, EVENTS_PER_REPORT = 1 << 17 };
+
+/* An event in the database's terms. */
+typedef struct row {
+    int64_t user, time;
+    int64_t arrival; /* 0 for an event that is stored already, or that repeats another. */
+    int64_t item;
+    double rating;
+    int64_t type; /* 0 for none. */
+} row;
+
+/* The draft's ids of one kind, matched with a table. */
+typedef struct key_map {
+    int32_t *sorted;  /* The draft's numbers, in the order of the ids' bytes. */
+    int64_t *keys;    /* By the draft's number. */
+    int64_t last_old; /* Keys above this are new. */
+} key_map;
+
+typedef struct merger {
+    sr_store *store;
+    const sr_draft *draft;
+    const sr_reporter *reporter;
+    sr_error *error;
+    key_map users, items, types;
+    int32_t *starts;  /* [users + 1] where each user's events start in `grouped`. */
+    int32_t *grouped; /* [events] the draft's events by user, in order of arrival. */
+    row *history;     /* One user's events. */
+    int64_t history_count, history_capacity;
+    row pending[ROWS_PER_STATEMENT];
+    int pending_count;
+    sqlite3_stmt *insert_many, *insert_one, *select_stored, *describe;
+    int64_t last_arrival, added;
+} merger;
+
+static int compare_ids(const void *left, const void *right, void *ids) {
+    return strcmp(sr_ids_at(ids, *(const int32_t *)left), sr_ids_at(ids, *(const int32_t *)right));
+}
+
+static sr_status find_or_insert(int64_t *key, merger *self, sqlite3_stmt *insert,
+                                sqlite3_stmt *find, const char *id) {
+    sqlite3_bind_text(insert, 1, id, -1, SQLITE_STATIC);
+    SR_TRY(sr_store_step(NULL, self->store, insert, self->error));
+    *key = sqlite3_last_insert_rowid(self->store->db);
+    if (sqlite3_changes(self->store->db) > 0)
+        return SR_OK;
+    sqlite3_bind_text(find, 1, id, -1, SQLITE_STATIC);
+    return sr_store_step(key, self->store, find, self->error);
+}
+
+static sr_status map_ids(key_map *map, merger *self, const sr_ids *ids, const char *table) {
+    int64_t count = ids->names.count;
+    if (count == 0)
+        return SR_OK;
+    map->sorted = sr_allocate(count, sizeof *map->sorted);
+    map->keys = sr_allocate(count, sizeof *map->keys);
+    if (!map->sorted || !map->keys)
+        return SR_NO_MEMORY(self->error);
+    for (int32_t i = 0; i < count; i++)
+        map->sorted[i] = i;
+    qsort_r(map->sorted, (size_t)count, sizeof *map->sorted, compare_ids, (void *)ids);
+
+    char sql[64];
+    sqlite3_stmt *insert, *find;
+    snprintf(sql, sizeof sql, "SELECT max(key) FROM %s", table);
+    SR_TRY(sr_store_query(&map->last_old, self->store, sql, NULL, self->error));
+    snprintf(sql, sizeof sql, "INSERT OR IGNORE INTO %s (id) VALUES (?)", table);
+    SR_TRY(sr_store_prepare(&insert, self->store, sql, self->error));
+    snprintf(sql, sizeof sql, "SELECT key FROM %s WHERE id = ?", table);
+    sr_status status = sr_store_prepare(&find, self->store, sql, self->error);
+    for (int64_t i = 0; status == SR_OK && i < count; i++) {
+        int32_t number = map->sorted[i];
+        status = find_or_insert(&map->keys[number], self, insert, find, sr_ids_at(ids, number));
+    }
+    sqlite3_finalize(insert);
+    sqlite3_finalize(find);
+    return status;
+}
+
+/* A counting sort. */
+static sr_status group_by_user(merger *self) {
+    const sr_draft *draft = self->draft;
+    int64_t users = draft->users.names.count;
+    self->starts = sr_allocate(users + 1, sizeof *self->starts);
+    self->grouped = sr_allocate(draft->count, sizeof *self->grouped);
+    if (!self->starts || !self->grouped)
+        return SR_NO_MEMORY(self->error);
+    for (int64_t i = 0; i < draft->count; i++)
+        self->starts[draft->owners[i]]++;
+    for (int64_t user = 1; user <= users; user++)
+        self->starts[user] += self->starts[user - 1];
+    for (int64_t i = draft->count - 1; i >= 0; i--)
+        self->grouped[--self->starts[draft->owners[i]]] = (int32_t)i;
+    return SR_OK;
+}
+
+static sr_status prepare_insert(sqlite3_stmt **statement, merger *self, int rows) {
+    /* OR FAIL spares SQLite a journal for each statement: any failure ends the transaction. */
+    static const char head[] = "INSERT OR FAIL INTO events VALUES", values[] = ",(?,?,?,?,?,?)";
+    char sql[sizeof head + ROWS_PER_STATEMENT * sizeof values];
+    char *end = stpcpy(stpcpy(sql, head), values + 1);
+    for (int i = 1; i < rows; i++)
+        end = stpcpy(end, values);
+    return sr_store_prepare(statement, self->store, sql, self->error);
+}
+
+static sr_status insert_rows(sqlite3_stmt **statement, merger *self, const row *rows, int count) {
+    if (!*statement)
+        SR_TRY(prepare_insert(statement, self, count));
+    sqlite3_stmt *insert = *statement;
+    sqlite3_clear_bindings(insert);
+    for (int i = 0; i < count; i++) {
+        int before = i * COLUMNS;
+        sqlite3_bind_int64(insert, before + 1, rows[i].user);
+        sqlite3_bind_int64(insert, before + 2, rows[i].time);
+        sqlite3_bind_int64(insert, before + 3, rows[i].arrival);
+        sqlite3_bind_int64(insert, before + 4, rows[i].item);
+        if (!isnan(rows[i].rating))
+            sqlite3_bind_double(insert, before + 5, rows[i].rating);
+        if (rows[i].type)
+            sqlite3_bind_int64(insert, before + 6, rows[i].type);
+    }
+    self->added += count;
+    return sr_store_step(NULL, self->store, insert, self->error);
+}
+
+static sr_status queue_row(merger *self, const row *event) {
+    self->pending[self->pending_count++] = *event;
+    if (self->pending_count < ROWS_PER_STATEMENT)
+        return SR_OK;
+    self->pending_count = 0;
+    return insert_rows(&self->insert_many, self, self->pending, ROWS_PER_STATEMENT);
+}
+
+static int compare(int64_t a, int64_t b) {
+    return (a > b) - (a < b);
+}
+
+static int compare_by_time(const void *left, const void *right) {
+    const row *a = left, *b = right;
+    return a->time != b->time ? compare(a->time, b->time) : compare(a->arrival, b->arrival);
+}
+
+static int compare_by_item(const void *left, const void *right) {
+    const row *a = left, *b = right;
+    if (a->item != b->item)
+        return compare(a->item, b->item);
+    return a->type != b->type ? compare(a->type, b->type) : compare(a->arrival, b->arrival);
+}
+
+static void sort_by_time(row *rows, int64_t count) {
+    for (int64_t i = 1; i < count; i++) {
+        if (compare_by_time(&rows[i - 1], &rows[i]) > 0) {
+            qsort(rows, (size_t)count, sizeof *rows, compare_by_time);
+            return;
+        }
+    }
+}
+
+/* Marks the repeats among events that are in order of time, and leaves the rest in that order. */
+static void mark_repeats(row *rows, int64_t count) {
+    for (int64_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && rows[end].time == rows[first].time)
+            end++;
+        if (end - first == 1)
+            continue;
+        qsort(rows + first, (size_t)(end - first), sizeof *rows, compare_by_item);
+        for (int64_t i = first + 1; i < end; i++)
+            if (rows[i].item == rows[i - 1].item && rows[i].type == rows[i - 1].type)
+                rows[i].arrival = 0;
+        sort_by_time(rows + first, end - first);
+    }
+}
+
+static sr_status reserve_history(merger *self, int64_t count) {
+    return sr_reserve(&self->history, &self->history_capacity, count, sizeof(row), self->error);
+}
+
+static sr_status gather_history(merger *self, int32_t user) {
+    self->history_count = self->starts[user + 1] - self->starts[user];
+    SR_TRY(reserve_history(self, self->history_count));
+    for (int64_t i = 0; i < self->history_count; i++) {
+        int32_t index = self->grouped[self->starts[user] + i];
+        const sr_draft_event *event = &self->draft->events[index];
+        self->history[i] = (row){.user = self->users.keys[user],
+                                 .time = self->store->facts.has_times ? event->time : 0,
+                                 .arrival = self->last_arrival + 1 + index,
+                                 .item = self->items.keys[event->item],
+                                 .rating = event->rating,
+                                 .type = event->type < 0 ? 0 : self->types.keys[event->type]};
+    }
+    sort_by_time(self->history, self->history_count);
+    return SR_OK;
+}
+
+/* Adds to the history the stored events that it could repeat. */
+static sr_status gather_stored(merger *self) {
+    if (!self->select_stored)
+        SR_TRY(sr_store_prepare(
+            &self->select_stored, self->store,
+            "SELECT time, item, type FROM events WHERE user = ? AND time BETWEEN ? AND ?",
+            self->error));
+    sqlite3_stmt *stored = self->select_stored;
+    sqlite3_bind_int64(stored, 1, self->history[0].user);
+    sqlite3_bind_int64(stored, 2, self->history[0].time);
+    sqlite3_bind_int64(stored, 3, self->history[self->history_count - 1].time);
+    while (sqlite3_step(stored) == SQLITE_ROW) {
+        SR_TRY(reserve_history(self, self->history_count + 1));
+        self->history[self->history_count++] = (row){.time = sqlite3_column_int64(stored, 0),
+                                                     .item = sqlite3_column_int64(stored, 1),
+                                                     .type = sqlite3_column_int64(stored, 2)};
+    }
+    sort_by_time(self->history, self->history_count);
+    return sr_store_end_rows(self->store, stored, SR_OK, self->error);
+}
+
+static sr_status write_history(merger *self, int32_t user) {
+    SR_TRY(gather_history(self, user));
+    if (self->store->facts.has_times) {
+        if (self->users.keys[user] <= self->users.last_old)
+            SR_TRY(gather_stored(self));
+        mark_repeats(self->history, self->history_count);
+    }
+    for (int64_t i = 0; i < self->history_count; i++)
+        if (self->history[i].arrival)
+            SR_TRY(queue_row(self, &self->history[i]));
+    return SR_OK;
+}
+
+static sr_status write_events(merger *self) {
+    const sr_draft *draft = self->draft;
+    int64_t done = 0, next_report = 0;
+    for (int64_t i = 0; i < draft->users.names.count; i++) {
+        if (done >= next_report) {
+            next_report = done + EVENTS_PER_REPORT;
+            sr_report_progress(self->reporter, (double)done / (double)draft->count, "writing %s",
+                               self->store->path);
+            if (sr_report_should_stop(self->reporter))
+                return SR_STOP(self->error, "stopped; %s is as it was", self->store->path);
+        }
+        int32_t user = self->users.sorted[i];
+        SR_TRY(write_history(self, user));
+        done += self->starts[user + 1] - self->starts[user];
+    }
+    for (int i = 0; i < self->pending_count; i++)
+        SR_TRY(insert_rows(&self->insert_one, self, &self->pending[i], 1));
+    if (self->added == 0)
+        return SR_OK;
+    char sql[64];
+    snprintf(sql, sizeof sql, "UPDATE dataset SET last_arrival = %lld",
+             (long long)self->last_arrival + draft->count);
+    return sr_store_execute(self->store, sql, self->error);
+}
+
+static sr_status write_details(merger *self) {
+    const sr_strings *details = &self->draft->details;
+    if (details->count == 0)
+        return SR_OK;
+    SR_TRY(sr_store_prepare(
+        &self->describe, self->store,
+        "INSERT INTO items (id, title, tags) VALUES (?, nullif(?, ''), nullif(?, '')) "
+        "ON CONFLICT (id) DO UPDATE "
+        "SET title = coalesce(excluded.title, title), tags = coalesce(excluded.tags, tags)",
+        self->error));
+    for (int64_t first = 0; first < details->count; first += 3) {
+        for (int i = 0; i < 3; i++)
+            sqlite3_bind_text(self->describe, i + 1, sr_strings_at(details, first + i), -1,
+                              SQLITE_STATIC);
+        SR_TRY(sr_store_step(NULL, self->store, self->describe, self->error));
+    }
+    return SR_OK;
+}
+
+static sr_status merge(merger *self) {
+    SR_TRY(sr_store_query(&self->last_arrival, self->store, "SELECT last_arrival FROM dataset",
+                          NULL, self->error));
+    if (self->last_arrival < 0 || self->last_arrival > INT64_MAX / 2)
+        return SR_STORE_DAMAGED(self->store, self->error, "its arrival number is impossible");
+    SR_TRY(map_ids(&self->users, self, &self->draft->users, "users"));
+    SR_TRY(map_ids(&self->items, self, &self->draft->items, "items"));
+    SR_TRY(map_ids(&self->types, self, &self->draft->types, "types"));
+    SR_TRY(group_by_user(self));
+    SR_TRY(write_events(self));
+    return write_details(self);
+}
+
+static void free_map(key_map *map) {
+    free(map->sorted);
+    free(map->keys);
+}
+
+sr_status sr_store_merge(int64_t *added, sr_store *store, const sr_draft *draft,
+                         const sr_reporter *reporter, sr_error *error) {
+    SR_TRY(sr_store_execute(store, "BEGIN IMMEDIATE", error));
+    merger self = {.store = store, .draft = draft, .reporter = reporter, .error = error};
+    sr_status status = merge(&self);
+    sqlite3_finalize(self.insert_many);
+    sqlite3_finalize(self.insert_one);
+    sqlite3_finalize(self.select_stored);
+    sqlite3_finalize(self.describe);
+    free_map(&self.users);
+    free_map(&self.items);
+    free_map(&self.types);
+    free(self.starts);
+    free(self.grouped);
+    free(self.history);
+    *added = self.added;
+    return sr_store_end_transaction(store, status, error);
+}

@@ -1,0 +1,89 @@
+/* The ways in which events reach a database: as a new file, or added to an old one. */
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/file.h"
+#include "datasets/connection.h"
+#include "datasets/merge.h"
+
+static sr_status fill(int64_t *added, const sr_output *output, const char *path,
+                      const sr_draft *draft, const sr_reporter *reporter, sr_error *error) {
+    if (!output->temporary)
+        return SR_MISUSE(error, "cannot write a database to %s, which is not a plain file", path);
+    sr_store *store;
+    sr_status status = sr_store_connect(&store, output->temporary, path, error);
+    if (status == SR_OK)
+        status = sr_store_initialise(store, &draft->facts, error);
+    if (status == SR_OK)
+        status = sr_store_merge(added, store, draft, reporter, error);
+    sr_store_close(store);
+    return status;
+}
+
+/* SQLite finds a journal by its name alone, and would apply an old database's to the file that
+ * takes its place. So the old one, if there is one, is brought up to date and locked in `*old`, and
+ * whatever journals remain are removed. */
+static sr_status retire(sr_store **old, const char *file, const char *path, sr_error *error) {
+    if (access(file, F_OK) == 0) {
+        SR_TRY(sr_store_connect(old, file, path, error));
+        sqlite3_busy_timeout((*old)->db, 1000);
+        if (sqlite3_exec((*old)->db, "PRAGMA journal_mode = DELETE; BEGIN IMMEDIATE", NULL, NULL,
+                         NULL) == SQLITE_BUSY)
+            return SR_STORE_FAIL(*old, error);
+    }
+    static const char *const suffixes[] = {"-journal", "-wal", "-shm"};
+    for (int64_t i = 0; i < SR_COUNT(suffixes); i++) {
+        char journal[PATH_MAX + 16];
+        snprintf(journal, sizeof journal, "%s%s", file, suffixes[i]);
+        if (unlink(journal) != 0 && errno != ENOENT)
+            return SR_FAIL(error, "cannot remove %s: %s", journal, strerror(errno));
+    }
+    return SR_OK;
+}
+
+sr_status sr_store_create(sr_store_counts *counts, const char *path, const sr_draft *draft,
+                          const sr_reporter *reporter, sr_error *error) {
+    sr_output output;
+    sr_store *old = NULL;
+    int64_t added = 0;
+    sr_status status = sr_output_open(&output, path, error);
+    if (status == SR_OK)
+        status = fill(&added, &output, path, draft, reporter, error);
+    if (status == SR_OK)
+        status = retire(&old, output.path, path, error);
+    status = sr_output_close(&output, status, error);
+    sr_store_close(old);
+    *counts = (sr_store_counts){.users = draft->users.names.count,
+                                .items = draft->items.names.count,
+                                .events = added,
+                                .added = added,
+                                .repeats = draft->count - added};
+    return status;
+}
+
+sr_status sr_store_append(sr_store_counts *counts, sr_store *store, const sr_draft *draft,
+                          const sr_reporter *reporter, sr_error *error) {
+    SR_TRY(sr_store_merge(&counts->added, store, draft, reporter, error));
+    counts->repeats = draft->count - counts->added;
+    SR_TRY(sr_store_query(&counts->users, store, "SELECT count(*) FROM users", NULL, error));
+    SR_TRY(sr_store_query(&counts->events, store, "SELECT count(*) FROM events", NULL, error));
+    return sr_store_query(&counts->items, store, "SELECT count(DISTINCT item) FROM events", NULL,
+                          error);
+}
+
+sr_status sr_store_add(int64_t *added, sr_store *store, const sr_event *events, int64_t count,
+                       sr_error *error) {
+    sr_draft draft = {0};
+    sr_status status = SR_OK;
+    for (int64_t i = 0; status == SR_OK && i < count; i++) {
+        status = sr_draft_add(&draft, &events[i], error);
+        if (status == SR_USAGE)
+            sr_error_set(error, "event %lld: %s", (long long)i + 1, error->message);
+    }
+    if (status == SR_OK)
+        status = sr_store_merge(added, store, &draft, NULL, error);
+    sr_draft_free(&draft);
+    return status;
+}
