@@ -1,0 +1,77 @@
+/* The CPU back end against the reference, and proof that the comparison can fail. */
+#include "kernels/device.h"
+#include "kernels/reference/reference.h"
+#include "tests/support/backend_checks.h"
+#include "tests/support/check.h"
+
+static void the_cpu_matches_the_reference(void **state) {
+    (void)state;
+    sr_device device;
+    assert_ok(sr_device_open(&device, &(sr_device_settings){SR_DEVICE_CPU, 3}, &error));
+    tested_backend tested = {&device.backend, device.state, FP32_TOLERANCE, 3, .repeat = true};
+    for (int64_t i = 0; i < op_case_count; i++)
+        assert_ok(check_op_case(&tested, &op_cases[i], &error));
+    assert_ok(check_update(&tested, &error));
+    assert_ok(check_rank(&tested, &error));
+    sr_device_close(&device);
+}
+
+static const sr_kernel *true_norm(void) {
+    return &sr_reference_backend()->kernels[SR_OP_NORM];
+}
+
+static void skip_last_row(const sr_op *op) {
+    sr_op shorter = *op;
+    shorter.out[0].rows--;
+    true_norm()->forward(&shorter);
+}
+
+static void write_between_rows(const sr_op *op) {
+    true_norm()->forward(op);
+    op->out[0].data[op->out[0].cols] = 0;
+}
+
+static void overwrite_gradient(const sr_op *op) {
+    op->in[0].grad[0] = 0;
+    true_norm()->backward(op);
+}
+
+static void change_output_gradient(const sr_op *op) {
+    true_norm()->backward(op);
+    op->out[0].grad[0] *= 2;
+}
+
+static void overrun_scratch(const sr_op *op) {
+    true_norm()->backward(op);
+    op->scratch[0] = 0;
+}
+
+static void faulty_kernels_are_caught(void **state) {
+    (void)state;
+    const sr_kernel *right = true_norm();
+    const struct {
+        sr_kernel kernel;
+        const char *message;
+    } faults[] = {
+        {{skip_last_row, right->backward}, "out[0].data: float 17 is nan"},
+        {{write_between_rows, right->backward}, "out[0].data: float 6 is not the op's to write"},
+        {{right->forward, overwrite_gradient}, "in[0].grad: float 1 is"},
+        {{right->forward, change_output_gradient}, "out[0].grad: float 1 is not the op's"},
+        {{right->forward, overrun_scratch}, "scratch: float 0 is not the op's"},
+    };
+    op_case norm = {SR_OP_NORM, &(op_batch){3, 1, 1, {3}}, 5, .options = STRIDED};
+    sr_backend faulty = *sr_reference_backend();
+    tested_backend tested = {&faulty, NULL, FP32_TOLERANCE};
+    for (int64_t i = 0; i < SR_COUNT(faults); i++) {
+        faulty.kernels[SR_OP_NORM] = faults[i].kernel;
+        assert_fails(check_op_case(&tested, &norm, &error), SR_FAILED, faults[i].message);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_cpu_matches_the_reference),
+        cmocka_unit_test(faulty_kernels_are_caught),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
