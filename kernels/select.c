@@ -8,7 +8,7 @@ enum { BLOCK = 64 };
 /* Items are offered in rising order, so one that only ties with the worst kept stays out. */
 typedef struct selection {
     sr_scored *heap; /* The best so far, with the worst of them at the root. */
-    int64_t k, size;
+    int64_t k;
     float bar; /* The score to beat. */
     float target_score;
     int32_t at_least, not_finite;
@@ -31,17 +31,23 @@ static void sift_down(sr_scored *heap, int64_t size, sr_scored entry) {
     heap[place] = entry;
 }
 
-static void keep(selection *s, sr_scored entry) {
-    if (s->size == s->k) {
-        sift_down(s->heap, s->size, entry);
-    } else {
-        int64_t place = s->size++;
-        for (; place > 0 && worse(entry, s->heap[(place - 1) / 2]); place = (place - 1) / 2)
-            s->heap[place] = s->heap[(place - 1) / 2];
-        s->heap[place] = entry;
+float sr_top_start(sr_scored *top, int64_t k) {
+    for (int64_t i = 0; i < k; i++)
+        top[i] = (sr_scored){-1, -INFINITY};
+    return k > 0 ? -INFINITY : INFINITY;
+}
+
+float sr_top_keep(sr_scored *top, int64_t k, sr_scored entry) {
+    sift_down(top, k, entry);
+    return top[0].score;
+}
+
+void sr_top_finish(sr_scored *top, int64_t k) {
+    for (int64_t size = k - 1; size > 0; size--) {
+        sr_scored worst = top[0];
+        sift_down(top, size, top[size]);
+        top[size] = worst;
     }
-    if (s->size == s->k)
-        s->bar = s->heap[0].score;
 }
 
 static void offer(selection *s, const float *scores, int64_t first, int64_t end) {
@@ -60,7 +66,7 @@ static void offer(selection *s, const float *scores, int64_t first, int64_t end)
         s->not_finite += count - finite;
         for (int i = 0; entering > 0 && i < count; i++)
             if (block[i] > s->bar)
-                keep(s, (sr_scored){(int32_t)(first + i), block[i]});
+                s->bar = sr_top_keep(s->heap, s->k, (sr_scored){(int32_t)(first + i), block[i]});
     }
 }
 
@@ -104,16 +110,10 @@ int32_t sr_select(sr_scored *top, int64_t k, const float *scores, int64_t items,
     bool ranked = in_contest(contest, contest->target);
     selection s = {.heap = top,
                    .k = k,
-                   .bar = k > 0 ? -INFINITY : INFINITY,
+                   .bar = sr_top_start(top, k),
                    .target_score = ranked ? scores[contest->target] : 0};
     offer_contest(&s, scores, items, contest);
-    for (int64_t size = s.size - 1; size > 0; size--) {
-        sr_scored worst = top[0];
-        sift_down(top, size, top[size]);
-        top[size] = worst;
-    }
-    for (int64_t i = s.size; i < k; i++)
-        top[i] = (sr_scored){-1, -INFINITY};
+    sr_top_finish(top, k);
     if (s.not_finite > 0)
         return SR_NAN_RANK;
     return ranked ? s.at_least : SR_UNRANKED;

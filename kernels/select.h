@@ -9,4 +9,10 @@
 int32_t sr_select(sr_scored *top, int64_t k, const float *scores, int64_t items,
                   const sr_contest *contest);
 
+/* A top list [k] made from a stream of rising items. `start` and `keep` return the score that the
+ * next entry must beat to be kept. The list is a heap until `finish` puts it in order. */
+float sr_top_start(sr_scored *top, int64_t k);
+float sr_top_keep(sr_scored *top, int64_t k, sr_scored entry);
+void sr_top_finish(sr_scored *top, int64_t k);
+
 #endif
