@@ -2,7 +2,9 @@
 
 #include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "kernels/cpu/cpu.h"
 #include "kernels/reference/reference.h"
 
 enum { MAX_THREADS = 1024 };
@@ -18,12 +20,15 @@ const sr_setting sr_device_settings_table[] = {
     {0},
 };
 
-static sr_status open_host(sr_device *device, const sr_device_settings *settings) {
+static sr_status open_host(sr_device *device, const sr_device_settings *settings, sr_error *error) {
     int64_t threads = settings->threads > 0 ? settings->threads : omp_get_max_threads();
     device->on_host = true;
     device->lanes = (int)sr_min(threads, MAX_THREADS);
     device->backend = *sr_reference_backend();
-    snprintf(device->name, sizeof device->name, "reference (%d thread%s)", device->lanes,
+    const char *isa = "reference";
+    if (settings->device != SR_DEVICE_REFERENCE)
+        SR_TRY(sr_cpu_backend(&device->backend, &isa, getenv("SEQREC_ISA"), error));
+    snprintf(device->name, sizeof device->name, "cpu (%s, %d thread%s)", isa, device->lanes,
              device->lanes == 1 ? "" : "s");
     return SR_OK;
 }
@@ -32,7 +37,7 @@ sr_status sr_device_open(sr_device *device, const sr_device_settings *settings, 
     *device = (sr_device){0};
     if (settings->device == SR_DEVICE_CUDA)
         return SR_FAIL(error, "--device cuda: this build has no CUDA back end; use --device cpu");
-    return open_host(device, settings);
+    return open_host(device, settings, error);
 }
 
 void sr_device_close(sr_device *device) {

@@ -1,19 +1,26 @@
 /* The CPU back end against the reference, and proof that the comparison can fail. */
-#include "kernels/device.h"
+#include "kernels/cpu/cpu.h"
 #include "kernels/reference/reference.h"
 #include "tests/support/backend_checks.h"
 #include "tests/support/check.h"
 
-static void the_cpu_matches_the_reference(void **state) {
-    (void)state;
-    sr_device device;
-    assert_ok(sr_device_open(&device, &(sr_device_settings){SR_DEVICE_CPU, 3}, &error));
-    tested_backend tested = {&device.backend, device.state, FP32_TOLERANCE, 3, .repeat = true};
+static void assert_matches_the_reference(const sr_backend *backend, const char *isa) {
+    tested_backend tested = {backend, NULL, FP32_TOLERANCE, 3, .repeat = true};
+    print_message("%s\n", isa);
     for (int64_t i = 0; i < op_case_count; i++)
         assert_ok(check_op_case(&tested, &op_cases[i], &error));
     assert_ok(check_update(&tested, &error));
     assert_ok(check_rank(&tested, &error));
-    sr_device_close(&device);
+}
+
+static void the_cpu_matches_the_reference(void **state) {
+    (void)state;
+    for (int i = 0; sr_cpu_isa(i); i++) {
+        sr_backend backend;
+        const char *isa;
+        assert_ok(sr_cpu_backend(&backend, &isa, sr_cpu_isa(i), &error));
+        assert_matches_the_reference(&backend, isa);
+    }
 }
 
 static const sr_kernel *true_norm(void) {

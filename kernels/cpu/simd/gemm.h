@@ -1,0 +1,70 @@
+/* Matrix products, all made of one register tile. */
+#ifndef SEQREC_KERNELS_CPU_SIMD_GEMM_H
+#define SEQREC_KERNELS_CPU_SIMD_GEMM_H
+
+#include "kernels/cpu/simd/kernels.h"
+
+/* A tile's 12 sums, 2 vectors of B and 1 value of A fill AVX2's 16 registers. */
+enum { TILE_ROWS = 6, TILE_VECTORS = 2, PANEL = TILE_VECTORS * LANES };
+
+/* Entry (i, j) is data[i * row_step + j * column_step]. */
+typedef struct sr_matrix {
+    const float *data;
+    int64_t row_step, column_step;
+} sr_matrix;
+
+SR_INLINE sr_matrix by_rows(const float *data, int64_t stride) {
+    return (sr_matrix){data, stride, 1};
+}
+
+SR_INLINE sr_matrix transposed(const float *data, int64_t stride) {
+    return (sr_matrix){data, 1, stride};
+}
+
+/* c = base + a b. Each entry is summed in the same order, wherever it lies. */
+typedef struct sr_product {
+    float *c; /* [rows, cols] */
+    int64_t c_stride;
+    const float *base; /* [rows, cols]; NULL for 0. It may be `c`. */
+    int64_t base_stride;
+    sr_matrix a; /* [rows, depth] */
+    sr_matrix b; /* [depth, cols]; one of its steps is 1. */
+    int64_t rows, cols, depth;
+} sr_product;
+
+void sr_gemm(const sr_product *product) SR_PER_ISA(gemm);
+
+/* The same with no copy of b, which must be by rows, each readable up to a whole vector. It is
+ * fastest when b fits the first-level cache. */
+void sr_gemm_packed(const sr_product *product) SR_PER_ISA(gemm_packed);
+
+/* Copies `from` [rows, cols] into rows of `stride` floats, filling each row's last vector with 0.
+ */
+void sr_pack(float *to, int64_t stride, sr_matrix from, int64_t rows, int64_t cols)
+    SR_PER_ISA(pack);
+
+typedef struct sr_tile {
+    vec sums[TILE_ROWS][TILE_VECTORS];
+} sr_tile;
+
+/* tile = a [rows, depth] times b [depth, vectors * LANES]. `rows` and `vectors` must be constants
+ * for the tile to live in registers. */
+SR_INLINE void tile_multiply(sr_tile *tile, int rows, int vectors, sr_matrix a, const float *b,
+                             int64_t b_stride, int64_t depth) {
+#pragma GCC unroll 6
+    for (int i = 0; i < rows; i++)
+        tile->sums[i][0] = tile->sums[i][1] = (vec){0};
+    const float *column = a.data;
+    for (int64_t k = depth; k > 0; k--, column += a.column_step, b += b_stride) {
+        vec left = vec_load(b), right = vectors > 1 ? vec_load(b + LANES) : left;
+#pragma GCC unroll 6
+        for (int i = 0; i < rows; i++) {
+            vec value = vec_all(column[i * a.row_step]);
+            tile->sums[i][0] = vec_fma(value, left, tile->sums[i][0]);
+            if (vectors > 1)
+                tile->sums[i][1] = vec_fma(value, right, tile->sums[i][1]);
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,108 @@
+/* SR_OP_LINEAR. */
+#include "kernels/cpu/simd/gemm.h"
+
+/* Blocks of 4 x 4 are too small for tiles. Column c of the output takes from columns c ^ 0 to c ^ 3
+ * of the input, so the product is four swaps of lanes, each times one diagonal of the blocks. */
+enum { QUAD = 4 };
+
+static bool has_quads(const sr_op *op) {
+    return op->in[1].cols == QUAD && op->in[1].rows == op->groups * QUAD;
+}
+
+/* Where in w the weight from column c ^ `bits` to column c lies. */
+static int64_t quad_entry(const sr_tensor *w, int64_t c, int bits) {
+    return (c ^ bits) * w->stride + c % QUAD;
+}
+
+/* Fills the scratch with the diagonals, [QUAD, padded columns]. */
+static void spread_quads(const sr_op *op) {
+    const sr_tensor *w = &op->in[1];
+    int64_t stride = padded(w->rows);
+    for (int bits = 0; bits < QUAD; bits++)
+        for (int64_t c = 0; c < stride; c++)
+            op->scratch[bits * stride + c] = c < w->rows ? w->data[quad_entry(w, c, bits)] : 0;
+}
+
+static void quads_forward(const sr_op *op) {
+    int64_t cols = op->in[0].cols, stride = padded(cols);
+    const float *diagonals = op->scratch;
+    spread_quads(op);
+    for (int64_t r = 0; r < op->out[0].rows; r++) {
+        const float *x = data_row(&op->in[0], r), *base = data_row(&op->in[2], r);
+        float *y = data_row(&op->out[0], r);
+        for (int64_t c = 0; c < cols; c += LANES) {
+            vec value = vec_get(x + c, cols - c);
+            vec sum = base ? vec_get(base + c, cols - c) : (vec){0};
+#pragma GCC unroll 4
+            for (int bits = 0; bits < QUAD; bits++)
+                sum += vec_swap(value, bits) * vec_load(diagonals + bits * stride + c);
+            vec_put(y + c, sum, cols - c);
+        }
+    }
+}
+
+static void quads_backward(const sr_op *op) {
+    const sr_tensor *w = &op->in[1];
+    int64_t cols = op->in[0].cols, stride = padded(cols);
+    float *diagonals = op->scratch, *sums = diagonals + QUAD * stride;
+    spread_quads(op);
+    clear_floats(sums, QUAD * stride);
+    for (int64_t r = 0; r < op->out[0].rows; r++) {
+        const float *x = data_row(&op->in[0], r), *dy = grad_row(&op->out[0], r);
+        float *dx = grad_row(&op->in[0], r);
+        for (int64_t c = 0; c < cols; c += LANES) {
+            vec value = vec_get(x + c, cols - c), grad = vec_get(dy + c, cols - c), sum = {0};
+#pragma GCC unroll 4
+            for (int bits = 0; bits < QUAD; bits++) {
+                sum += vec_swap(grad * vec_load(diagonals + bits * stride + c), bits);
+                vec_add_to(sums + bits * stride + c, vec_swap(value, bits) * grad, LANES);
+            }
+            vec_add_to(dx + c, sum, cols - c);
+        }
+    }
+    for (int bits = 0; bits < QUAD; bits++)
+        for (int64_t c = 0; c < cols; c++)
+            w->grad[quad_entry(w, c, bits)] += sums[bits * stride + c];
+}
+
+static void linear_forward(const sr_op *op) {
+    if (has_quads(op)) {
+        quads_forward(op);
+        return;
+    }
+    const sr_tensor *x = &op->in[0], *w = &op->in[1], *base = &op->in[2], *y = &op->out[0];
+    int64_t inputs = w->rows / op->groups, outputs = w->cols;
+    for (int64_t g = 0; g < op->groups; g++)
+        sr_gemm(&(sr_product){
+            y->data + g * outputs, y->stride, base->cols ? base->data + g * outputs : NULL,
+            base->stride, by_rows(x->data + g * inputs, x->stride),
+            by_rows(data_row(w, g * inputs), w->stride), y->rows, outputs, inputs});
+}
+
+static void linear_backward(const sr_op *op) {
+    const sr_tensor *x = &op->in[0], *w = &op->in[1], *base = &op->in[2], *y = &op->out[0];
+    if (base->cols)
+        for (int64_t r = 0; r < y->rows; r++)
+            add_scaled(grad_row(base, r), grad_row(y, r), 1, y->cols);
+    if (has_quads(op)) {
+        quads_backward(op);
+        return;
+    }
+    int64_t inputs = w->rows / op->groups, outputs = w->cols;
+    for (int64_t g = 0; g < op->groups; g++) {
+        sr_matrix dy = by_rows(y->grad + g * outputs, y->stride);
+        float *dx = x->grad + g * inputs, *dw = grad_row(w, g * inputs);
+        sr_gemm(&(sr_product){dx, x->stride, dx, x->stride, dy,
+                              transposed(data_row(w, g * inputs), w->stride), y->rows, inputs,
+                              outputs});
+        sr_gemm(&(sr_product){dw, w->stride, dw, w->stride,
+                              transposed(x->data + g * inputs, x->stride), dy, inputs, outputs,
+                              y->rows});
+    }
+}
+
+static sr_op_memory linear_memory(const sr_op *op) {
+    return (sr_op_memory){.scratch = has_quads(op) ? padded(op->in[0].cols) * 2 * QUAD : 0};
+}
+
+const sr_kernel sr_simd_linear = {linear_forward, linear_backward, linear_memory};

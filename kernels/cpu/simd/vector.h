@@ -1,0 +1,290 @@
+/* The vector type that the kernels are written over. This is the only file that knows an
+ * instruction set: the build compiles its folder once for each, with SR_ISA set to the name. */
+#ifndef SEQREC_KERNELS_CPU_SIMD_VECTOR_H
+#define SEQREC_KERNELS_CPU_SIMD_VECTOR_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+/* Gives a declaration a linker name of its own in each instruction set's build. */
+#define SR_PER_ISA(name) __asm__("sr_" SR_ISA "_" #name)
+
+#define SR_INLINE static inline __attribute__((always_inline))
+
+enum { LANES = SR_LANES };
+
+/* These take C's operators lane by lane, and scalars as operands. A comparison gives an ivec that
+ * is -1 where it holds and 0 elsewhere. */
+typedef float vec __attribute__((vector_size(4 * LANES)));
+typedef int32_t ivec __attribute__((vector_size(4 * LANES)));
+typedef uint32_t uvec __attribute__((vector_size(4 * LANES)));
+
+SR_INLINE vec vec_all(float value) {
+    return value - (vec){0};
+}
+
+SR_INLINE vec vec_load(const void *from) {
+    vec value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+SR_INLINE void vec_store(void *to, vec value) {
+    memcpy(to, &value, sizeof value);
+}
+
+/* 0, 1, 2 and so on. */
+SR_INLINE ivec vec_lanes(void) {
+    static const int32_t lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (ivec)vec_load(lanes);
+}
+
+/* `value` where the mask holds, and 0 elsewhere. */
+SR_INLINE vec vec_where(ivec mask, vec value) {
+    return (vec)(mask & (ivec)value);
+}
+
+SR_INLINE vec vec_select(ivec mask, vec yes, vec no) {
+    return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
+}
+
+/* Each instruction set defines:
+ *   vec_fma         a*b + c, rounded the same way wherever it is called
+ *   vec_max         the greater, or b if either is NaN; vec_min likewise
+ *   vec_clamp_bits  each integer, brought within [low, high]
+ *   vec_swap        lane i takes lane i ^ `bits`, for `bits` below 4
+ *   vec_sqrt, vec_sum, vec_any, and loads and stores of fewer than LANES values */
+#if defined(SR_AVX512)
+
+SR_INLINE vec vec_fma(vec a, vec b, vec c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+SR_INLINE vec vec_max(vec a, vec b) {
+    return _mm512_max_ps(a, b);
+}
+
+SR_INLINE vec vec_min(vec a, vec b) {
+    return _mm512_min_ps(a, b);
+}
+
+SR_INLINE ivec vec_clamp_bits(ivec value, int32_t low, int32_t high) {
+    __m512i raised = _mm512_max_epi32((__m512i)value, _mm512_set1_epi32(low));
+    return (ivec)_mm512_min_epi32(raised, _mm512_set1_epi32(high));
+}
+
+SR_INLINE vec vec_swap(vec value, int bits) {
+    return _mm512_permutevar_ps(value, (__m512i)(vec_lanes() ^ bits));
+}
+
+SR_INLINE vec vec_sqrt(vec value) {
+    return _mm512_sqrt_ps(value);
+}
+
+SR_INLINE float vec_sum(vec value) {
+    return _mm512_reduce_add_ps(value);
+}
+
+SR_INLINE bool vec_any(ivec mask) {
+    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0;
+}
+
+SR_INLINE vec vec_load_few(const void *from, int count) {
+    return _mm512_maskz_loadu_ps((__mmask16)((1u << count) - 1), from);
+}
+
+SR_INLINE void vec_store_few(void *to, vec value, int count) {
+    _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), value);
+}
+
+#elif defined(SR_AVX2)
+
+SR_INLINE vec vec_fma(vec a, vec b, vec c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+SR_INLINE vec vec_max(vec a, vec b) {
+    return _mm256_max_ps(a, b);
+}
+
+SR_INLINE vec vec_min(vec a, vec b) {
+    return _mm256_min_ps(a, b);
+}
+
+SR_INLINE ivec vec_clamp_bits(ivec value, int32_t low, int32_t high) {
+    __m256i raised = _mm256_max_epi32((__m256i)value, _mm256_set1_epi32(low));
+    return (ivec)_mm256_min_epi32(raised, _mm256_set1_epi32(high));
+}
+
+SR_INLINE vec vec_swap(vec value, int bits) {
+    return _mm256_permutevar_ps(value, (__m256i)(vec_lanes() ^ bits));
+}
+
+SR_INLINE vec vec_sqrt(vec value) {
+    return _mm256_sqrt_ps(value);
+}
+
+SR_INLINE float vec_sum(vec value) {
+    __m128 four = _mm256_castps256_ps128(value) + _mm256_extractf128_ps(value, 1);
+    __m128 two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+}
+
+SR_INLINE bool vec_any(ivec mask) {
+    return _mm256_movemask_ps((vec)mask) != 0;
+}
+
+SR_INLINE vec vec_load_few(const void *from, int count) {
+    return _mm256_maskload_ps(from, (__m256i)(vec_lanes() < count));
+}
+
+SR_INLINE void vec_store_few(void *to, vec value, int count) {
+    _mm256_maskstore_ps(to, (__m256i)(vec_lanes() < count), value);
+}
+
+#else
+
+SR_INLINE vec vec_fma(vec a, vec b, vec c) {
+#if defined(__aarch64__) && SR_LANES == 4
+    return vfmaq_f32(c, a, b);
+#else
+    return a * b + c;
+#endif
+}
+
+static inline vec vec_max(vec a, vec b) {
+    return vec_select(a > b, a, b);
+}
+
+static inline vec vec_min(vec a, vec b) {
+    return vec_select(a < b, a, b);
+}
+
+static inline ivec vec_clamp_bits(ivec value, int32_t low, int32_t high) {
+    ivec under = value<low, over = value> high;
+    return (under & low) | (over & high) | (~(under | over) & value);
+}
+
+static inline vec vec_swap(vec value, int bits) {
+    vec swapped = value;
+#pragma GCC unroll 4
+    for (int lane = 0; lane < LANES; lane++)
+        swapped[lane] = value[lane ^ bits];
+    return swapped;
+}
+
+static inline vec vec_sqrt(vec value) {
+    for (int lane = 0; lane < LANES; lane++)
+        value[lane] = sqrtf(value[lane]);
+    return value;
+}
+
+static inline float vec_sum(vec value) {
+    float sum = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        sum += value[lane];
+    return sum;
+}
+
+static inline bool vec_any(ivec mask) {
+    int32_t any = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        any |= mask[lane];
+    return any != 0;
+}
+
+static inline vec vec_load_few(const void *from, int count) {
+    vec value = {0};
+    memcpy(&value, from, (size_t)count * sizeof(float));
+    return value;
+}
+
+static inline void vec_store_few(void *to, vec value, int count) {
+    memcpy(to, &value, (size_t)count * sizeof(float));
+}
+
+#endif
+
+/* These serve a row of any width: `left` counts the values from the pointer to the row's end.
+ * Lanes past the end load as 0 and are not stored. */
+SR_INLINE vec vec_get(const void *from, int64_t left) {
+    return __builtin_expect(left >= LANES, 1) ? vec_load(from) : vec_load_few(from, (int)left);
+}
+
+SR_INLINE void vec_put(float *to, vec value, int64_t left) {
+    if (__builtin_expect(left >= LANES, 1))
+        vec_store(to, value);
+    else
+        vec_store_few(to, value, (int)left);
+}
+
+SR_INLINE void vec_add_to(float *to, vec value, int64_t left) {
+    vec_put(to, vec_get(to, left) + value, left);
+}
+
+/* `value`, with 0 in the lanes past the end. */
+SR_INLINE vec vec_trim(vec value, int64_t left) {
+    return __builtin_expect(left >= LANES, 1) ? value : vec_where(vec_lanes() < (int)left, value);
+}
+
+/* Copies a square of SQUARE x SQUARE values, transposed. */
+#if defined(SR_AVX512) || defined(SR_AVX2)
+enum { SQUARE = 8 };
+
+SR_INLINE void transpose_square(float *to, int64_t to_stride, const float *from, int64_t stride) {
+#pragma GCC unroll 2
+    for (int64_t half = 0; half < 8; half += 4) {
+        __m256 rows[4];
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < 4; i++)
+            rows[i] = _mm256_loadu2_m128(from + (i + 4) * stride + half, from + i * stride + half);
+        __m256 a = _mm256_unpacklo_ps(rows[0], rows[1]), b = _mm256_unpacklo_ps(rows[2], rows[3]);
+        __m256 c = _mm256_unpackhi_ps(rows[0], rows[1]), d = _mm256_unpackhi_ps(rows[2], rows[3]);
+        _mm256_storeu_ps(to + half * to_stride, _mm256_shuffle_ps(a, b, 0x44));
+        _mm256_storeu_ps(to + (half + 1) * to_stride, _mm256_shuffle_ps(a, b, 0xee));
+        _mm256_storeu_ps(to + (half + 2) * to_stride, _mm256_shuffle_ps(c, d, 0x44));
+        _mm256_storeu_ps(to + (half + 3) * to_stride, _mm256_shuffle_ps(c, d, 0xee));
+    }
+}
+#else
+enum { SQUARE = 4 };
+
+SR_INLINE void transpose_square(float *to, int64_t to_stride, const float *from, int64_t stride) {
+    for (int64_t i = 0; i < SQUARE; i++)
+        for (int64_t j = 0; j < SQUARE; j++)
+            to[i * to_stride + j] = from[j * stride + i];
+}
+#endif
+
+/* Denormal numbers cost some processors a hundred cycles each, and softmax tails and decaying
+ * moments are full of them. `flush_denormals` makes this thread take them for 0, and returns what
+ * `restore_denormals` needs to undo that. */
+#ifdef __x86_64__
+SR_INLINE unsigned flush_denormals(void) {
+    unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+    return mode;
+}
+
+SR_INLINE void restore_denormals(unsigned mode) {
+    _mm_setcsr(mode);
+}
+#else
+SR_INLINE unsigned flush_denormals(void) {
+    return 0;
+}
+
+SR_INLINE void restore_denormals(unsigned mode) {
+    (void)mode;
+}
+#endif
+
+#endif
