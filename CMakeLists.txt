@@ -3,6 +3,7 @@ project(seqrec VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Sequential recommendation: training, cold-start evaluation and serving")
 
 option(SEQREC_TESTS "Build the tests" OFF)
+option(SEQREC_BENCHMARKS "Build the kernel benchmarks" OFF)
 option(SEQREC_WERROR "Treat warnings as errors" OFF)
 set(SEQREC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -20,6 +21,10 @@ add_subdirectory(train)
 add_subdirectory(study)
 add_subdirectory(serve)
 add_subdirectory(cli)
+
+if(SEQREC_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
 
 if(SEQREC_TESTS)
   enable_testing()

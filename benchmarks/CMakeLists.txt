@@ -1,0 +1,16 @@
+add_library(sr_fma STATIC fma.c)
+target_link_libraries(sr_fma PUBLIC sr_kernels)
+foreach(isa portable avx2 avx512)
+  if(TARGET sr_isa_${isa})
+    add_library(sr_fma_${isa} OBJECT fma_loop.c)
+    target_link_libraries(sr_fma_${isa} PRIVATE sr_isa_${isa})
+    target_sources(sr_fma PRIVATE $<TARGET_OBJECTS:sr_fma_${isa}>)
+  endif()
+endforeach()
+
+add_executable(peak peak.c)
+target_link_libraries(peak PRIVATE sr_fma)
+
+set(support ${PROJECT_SOURCE_DIR}/tests/support)
+add_executable(kernels kernels.c ${support}/op_cases.c ${support}/op_rig.c ${support}/op_shapes.c)
+target_link_libraries(kernels PRIVATE sr_fma)
