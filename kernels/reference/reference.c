@@ -4,11 +4,22 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "kernels/reference/kernels.h"
 
 /* calloc leaves large blocks untouched until they are used, which aligned_alloc and memset would
  * not. The pointer to free is kept just before the aligned one. */
+/* Weights and activations are swept whole, again and again, which small pages slow down. */
+static void ask_for_huge_pages(char *block, int64_t bytes) {
+#ifdef MADV_HUGEPAGE
+    const int64_t page = 2 << 20;
+    int64_t skipped = (int64_t)(-(uintptr_t)block % page);
+    if (bytes - skipped >= page)
+        madvise(block + skipped, (size_t)((bytes - skipped) / page * page), MADV_HUGEPAGE);
+#endif
+}
+
 static void *allocate(void *state, int64_t bytes) {
     (void)state;
     if (bytes < 0 || bytes > INT64_MAX - SR_ALIGNMENT)
@@ -16,6 +27,7 @@ static void *allocate(void *state, int64_t bytes) {
     char *block = sr_allocate(bytes + SR_ALIGNMENT, 1);
     if (!block)
         return NULL;
+    ask_for_huge_pages(block, bytes);
     char *aligned = block + SR_ALIGNMENT - (uintptr_t)block % SR_ALIGNMENT;
     ((char **)aligned)[-1] = block;
     return aligned;
