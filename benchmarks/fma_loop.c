@@ -10,14 +10,15 @@ double fma_loop(void) SR_PER_ISA(fma_loop);
 double fma_loop(void) {
     volatile float opaque = 0.5f;
     vec factor = vec_all(opaque), chains[CHAINS];
-#pragma GCC unroll 12
+    SR_UNROLLED
     for (int i = 0; i < CHAINS; i++)
         chains[i] = vec_all(opaque);
-    for (int round = 0; round < ROUNDS; round++)
-#pragma GCC unroll 12
+    for (int round = 0; round < ROUNDS; round++) {
+        SR_UNROLLED
         for (int i = 0; i < CHAINS; i++)
             chains[i] = vec_fma(chains[i], factor, factor);
-#pragma GCC unroll 12
+    }
+    SR_UNROLLED
     for (int i = 0; i < CHAINS; i++)
         opaque += vec_sum(chains[i]);
     return 2.0 * LANES * CHAINS * ROUNDS;

@@ -17,3 +17,6 @@ foreach(program ${programs})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endforeach()
+
+seqrec_simd(wide 16 -O1 -Wno-psabi)
+target_link_libraries(kernels_backends PRIVATE sr_simd_wide)

@@ -23,6 +23,16 @@ static void the_cpu_matches_the_reference(void **state) {
     }
 }
 
+/* The kernels built with 16 portable lanes: AVX-512's shapes and tails, on any processor. */
+void sr_wide_override(sr_backend *backend);
+
+static void sixteen_lanes_match_the_reference(void **state) {
+    (void)state;
+    sr_backend backend = *sr_reference_backend();
+    sr_wide_override(&backend);
+    assert_matches_the_reference(&backend, "wide");
+}
+
 static const sr_kernel *true_norm(void) {
     return &sr_reference_backend()->kernels[SR_OP_NORM];
 }
@@ -78,6 +88,7 @@ static void faulty_kernels_are_caught(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cpu_matches_the_reference),
+        cmocka_unit_test(sixteen_lanes_match_the_reference),
         cmocka_unit_test(faulty_kernels_are_caught),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,14 +11,13 @@ SR_INLINE vec vec_abs(vec x) {
     return (vec)((ivec)x & INT32_MAX);
 }
 
-/* 2^x. It underflows to 0 and overflows to infinity; an x that is not finite gives NaN. */
+/* 2^x. It underflows to 0, overflows to infinity, and keeps NaN. */
 SR_INLINE vec vec_exp2(vec x) {
-    /* Adding 1.5 * 2^23 rounds x to an integer in the low bits, and 127 biases it as an exponent.
-     */
-    const int32_t origin = 0x4b400000;
+    x = vec_min(vec_all(128), vec_max(vec_all(-127), x));
+    /* Adding 1.5 * 2^23 rounds x to an integer in the low bits; 127 biases it as an exponent. */
     const float rounder = 12582912.0f + 127;
     vec rounded = x + rounder;
-    vec power = (vec)((uvec)vec_clamp_bits((ivec)rounded, origin, origin + 255) << 23);
+    vec power = (vec)((uvec)rounded << 23);
     vec f = x - (rounded - rounder);
     /* The minimax polynomial for 2^f on [-1/2, 1/2]. */
     vec p = 1.32647273e-3f * f + 9.67151305e-3f;
@@ -68,9 +67,9 @@ SR_INLINE vec_curve vec_gelu(vec x) {
     vec density = 0.39894228f * vec_exp2(x * x * (-LOG2_E / 2));
     vec t = 1 / (1 + 0.2316419f * vec_abs(x));
     vec series = 1.781477937f + t * (-1.821255978f + t * 1.330274429f);
-    vec tail = density * t * (0.319381530f + t * (-0.356563782f + t * series));
-    vec below = vec_select(x < 0, tail, 1 - tail);
-    return (vec_curve){x * below, below + x * density};
+    vec tail = density * (t * (0.319381530f + t * (-0.356563782f + t * series)));
+    return (vec_curve){vec_max((vec){0}, x) - vec_abs(x) * tail,
+                       vec_select(x < 0, tail, 1 - tail) + x * density};
 }
 
 typedef struct vec_dropout {

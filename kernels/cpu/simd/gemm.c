@@ -9,20 +9,23 @@ enum { PACKED_FLOATS = 4096, MAX_DEPTH = PACKED_FLOATS / PANEL };
 SR_INLINE void product_tile(const sr_product *p, int64_t row, int64_t col, int rows, int vectors,
                             int64_t left) {
     sr_matrix a = {p->a.data + row * p->a.row_step, p->a.row_step, p->a.column_step};
+    float *c = p->c + row * p->c_stride + col;
+    int64_t stride = p->c_stride;
+    SR_UNROLLED
+    for (int i = 0; i < rows; i++)
+        __builtin_prefetch(c + i * stride, 1);
     sr_tile tile;
     tile_multiply(&tile, rows, vectors, a, p->b.data + col, p->b.row_step, p->depth);
     if (p->base) {
         const float *base = p->base + row * p->base_stride + col;
-#pragma GCC unroll 6
+        SR_UNROLLED
         for (int i = 0; i < rows; i++, base += p->base_stride) {
             tile.sums[i][0] += vec_get(base, left);
             if (vectors > 1)
                 tile.sums[i][1] += vec_get(base + LANES, left - LANES);
         }
     }
-    float *c = p->c + row * p->c_stride + col;
-    int64_t stride = p->c_stride;
-#pragma GCC unroll 6
+    SR_UNROLLED
     for (int i = 0; i < rows; i++, c += stride) {
         vec_put(c, tile.sums[i][0], left);
         if (vectors > 1)

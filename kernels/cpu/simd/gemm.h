@@ -51,13 +51,13 @@ typedef struct sr_tile {
  * for the tile to live in registers. */
 SR_INLINE void tile_multiply(sr_tile *tile, int rows, int vectors, sr_matrix a, const float *b,
                              int64_t b_stride, int64_t depth) {
-#pragma GCC unroll 6
+    SR_UNROLLED
     for (int i = 0; i < rows; i++)
         tile->sums[i][0] = tile->sums[i][1] = (vec){0};
     const float *column = a.data;
     for (int64_t k = depth; k > 0; k--, column += a.column_step, b += b_stride) {
         vec left = vec_load(b), right = vectors > 1 ? vec_load(b + LANES) : left;
-#pragma GCC unroll 6
+        SR_UNROLLED
         for (int i = 0; i < rows; i++) {
             vec value = vec_all(column[i * a.row_step]);
             tile->sums[i][0] = vec_fma(value, left, tile->sums[i][0]);

@@ -33,7 +33,7 @@ static void quads_forward(const sr_op *op) {
         for (int64_t c = 0; c < cols; c += LANES) {
             vec value = vec_get(x + c, cols - c);
             vec sum = base ? vec_get(base + c, cols - c) : (vec){0};
-#pragma GCC unroll 4
+            SR_UNROLLED
             for (int bits = 0; bits < QUAD; bits++)
                 sum += vec_swap(value, bits) * vec_load(diagonals + bits * stride + c);
             vec_put(y + c, sum, cols - c);
@@ -52,7 +52,7 @@ static void quads_backward(const sr_op *op) {
         float *dx = grad_row(&op->in[0], r);
         for (int64_t c = 0; c < cols; c += LANES) {
             vec value = vec_get(x + c, cols - c), grad = vec_get(dy + c, cols - c), sum = {0};
-#pragma GCC unroll 4
+            SR_UNROLLED
             for (int bits = 0; bits < QUAD; bits++) {
                 sum += vec_swap(grad * vec_load(diagonals + bits * stride + c), bits);
                 vec_add_to(sums + bits * stride + c, vec_swap(value, bits) * grad, LANES);

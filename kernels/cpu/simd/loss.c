@@ -53,14 +53,15 @@ SR_INLINE void power_tile(float *powers, float *sums, const strip *s, int64_t it
     int64_t stride = s->lanes;
     tile_multiply(&tile, rows, vectors, by_rows(data_row(s->table, item), s->table->stride),
                   s->queries + lane, stride, s->y->cols);
-#pragma GCC unroll 2
+    SR_UNROLLED
     for (int v = 0; v < vectors; v++, lane += LANES) {
         vec shift = vec_load(s->shifts + lane), sum = vec_load(sums + lane);
-#pragma GCC unroll 6
+        SR_UNROLLED
         for (int i = 0; i < rows; i++) {
             vec power = vec_exp2(tile.sums[i][v] - shift);
             vec_store(powers + i * stride + lane, power);
-            sum += power;
+            /* Times 0, so that a logit of minus infinity spoils the sum like any other fault. */
+            sum += vec_fma(tile.sums[i][v], (vec){0}, power);
         }
         vec_store(sums + lane, sum);
     }

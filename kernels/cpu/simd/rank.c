@@ -23,17 +23,18 @@ SR_INLINE void score_items(float *scores, const float *query, const sr_tensor *t
         int64_t group[4];
         const float *rows[4];
         vec sums[4] = {0};
-#pragma GCC unroll 4
+        SR_UNROLLED
         for (int i = 0; i < 4; i++) {
             int64_t place = sr_min(first + i, count - 1);
             group[i] = items ? items[place] : place;
             rows[i] = table->data + group[i] * table->stride;
         }
-        for (int64_t c = 0; c < whole; c += LANES)
-#pragma GCC unroll 4
+        for (int64_t c = 0; c < whole; c += LANES) {
+            SR_UNROLLED
             for (int i = 0; i < 4; i++)
                 sums[i] = vec_fma(vec_load(query + c), vec_load(rows[i] + c), sums[i]);
-#pragma GCC unroll 4
+        }
+        SR_UNROLLED
         for (int i = 0; i < 4; i++) {
             int rest = (int)(width - whole);
             if (rest)

@@ -48,14 +48,15 @@ SR_INLINE void recur(vec *sums, const workspace *w, const float *rows, int64_t s
     int64_t size = w->size, stride = w->stride, k = 0;
     const float *r = w->recurrent + c;
     vec even[GATES] = {0}, odd[GATES] = {0};
-    for (; k + 1 < size; k += 2, r += 2 * stride)
-#pragma GCC unroll 4
+    for (; k + 1 < size; k += 2, r += 2 * stride) {
+        SR_UNROLLED
         for (int gate = 0; gate < GATES; gate++) {
             const float *row = rows + gate * step + k, *matrix = r + gate * size * stride;
             even[gate] = vec_fma(vec_all(row[0]), vec_load(matrix), even[gate]);
             odd[gate] = vec_fma(vec_all(row[1]), vec_load(matrix + stride), odd[gate]);
         }
-#pragma GCC unroll 4
+    }
+    SR_UNROLLED
     for (int gate = 0; gate < GATES; gate++) {
         sums[gate] = even[gate] + odd[gate];
         if (k < size)
@@ -75,7 +76,7 @@ static void step_forward(const workspace *w, const sr_op *op, int64_t head, int6
             normaliser = vec_load(step + (NORMALISER - KEPT) * stride);
             mu_before = vec_load(w->carried + c);
         }
-#pragma GCC unroll 4
+        SR_UNROLLED
         for (int gate = 0; gate < GATES; gate++)
             gates[gate] += vec_get(data_row(&op->in[gate], t) + column + c, left);
         vec decayed = mu_before - vec_softplus(-gates[FORGET]);
@@ -132,7 +133,7 @@ static void step_backward(const workspace *w, const sr_op *op, int64_t head, int
         vec_store(w->previous + t * stride + c, previous);
         vec_store(dstate_later + c, dstate * forget);
         vec_store(dnormaliser_later + c, dnormaliser * forget);
-#pragma GCC unroll 4
+        SR_UNROLLED
         for (int gate = 0; gate < GATES; gate++) {
             vec_store(dgates + gate * stride + c, grads[gate]);
             vec_add_to(grad_row(&op->in[gate], t) + column + c, grads[gate], left);

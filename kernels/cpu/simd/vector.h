@@ -8,8 +8,10 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef __x86_64__
+#if defined(SR_AVX512) || defined(SR_AVX2)
 #include <immintrin.h>
+#elif defined(__x86_64__)
+#include <pmmintrin.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #endif
@@ -18,6 +20,13 @@
 #define SR_PER_ISA(name) __asm__("sr_" SR_ISA "_" #name)
 
 #define SR_INLINE static inline __attribute__((always_inline))
+
+/* Unrolls a loop whose count is a constant once inlined, so that its arrays live in registers. */
+#ifdef __clang__
+#define SR_UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define SR_UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 enum { LANES = SR_LANES };
 
@@ -57,10 +66,9 @@ SR_INLINE vec vec_select(ivec mask, vec yes, vec no) {
 }
 
 /* Each instruction set defines:
- *   vec_fma         a*b + c, rounded the same way wherever it is called
- *   vec_max         the greater, or b if either is NaN; vec_min likewise
- *   vec_clamp_bits  each integer, brought within [low, high]
- *   vec_swap        lane i takes lane i ^ `bits`, for `bits` below 4
+ *   vec_fma   a*b + c, rounded the same way wherever it is called
+ *   vec_max   the greater, or b if either is NaN; vec_min likewise
+ *   vec_swap  lane i takes lane i ^ `bits`, for `bits` below 4
  *   vec_sqrt, vec_sum, vec_any, and loads and stores of fewer than LANES values */
 #if defined(SR_AVX512)
 
@@ -74,11 +82,6 @@ SR_INLINE vec vec_max(vec a, vec b) {
 
 SR_INLINE vec vec_min(vec a, vec b) {
     return _mm512_min_ps(a, b);
-}
-
-SR_INLINE ivec vec_clamp_bits(ivec value, int32_t low, int32_t high) {
-    __m512i raised = _mm512_max_epi32((__m512i)value, _mm512_set1_epi32(low));
-    return (ivec)_mm512_min_epi32(raised, _mm512_set1_epi32(high));
 }
 
 SR_INLINE vec vec_swap(vec value, int bits) {
@@ -117,11 +120,6 @@ SR_INLINE vec vec_max(vec a, vec b) {
 
 SR_INLINE vec vec_min(vec a, vec b) {
     return _mm256_min_ps(a, b);
-}
-
-SR_INLINE ivec vec_clamp_bits(ivec value, int32_t low, int32_t high) {
-    __m256i raised = _mm256_max_epi32((__m256i)value, _mm256_set1_epi32(low));
-    return (ivec)_mm256_min_epi32(raised, _mm256_set1_epi32(high));
 }
 
 SR_INLINE vec vec_swap(vec value, int bits) {
@@ -168,14 +166,9 @@ static inline vec vec_min(vec a, vec b) {
     return vec_select(a < b, a, b);
 }
 
-static inline ivec vec_clamp_bits(ivec value, int32_t low, int32_t high) {
-    ivec under = value<low, over = value> high;
-    return (under & low) | (over & high) | (~(under | over) & value);
-}
-
 static inline vec vec_swap(vec value, int bits) {
     vec swapped = value;
-#pragma GCC unroll 4
+    SR_UNROLLED
     for (int lane = 0; lane < LANES; lane++)
         swapped[lane] = value[lane ^ bits];
     return swapped;
@@ -240,10 +233,10 @@ SR_INLINE vec vec_trim(vec value, int64_t left) {
 enum { SQUARE = 8 };
 
 SR_INLINE void transpose_square(float *to, int64_t to_stride, const float *from, int64_t stride) {
-#pragma GCC unroll 2
+    SR_UNROLLED
     for (int64_t half = 0; half < 8; half += 4) {
         __m256 rows[4];
-#pragma GCC unroll 4
+        SR_UNROLLED
         for (int64_t i = 0; i < 4; i++)
             rows[i] = _mm256_loadu2_m128(from + (i + 4) * stride + half, from + i * stride + half);
         __m256 a = _mm256_unpacklo_ps(rows[0], rows[1]), b = _mm256_unpacklo_ps(rows[2], rows[3]);
