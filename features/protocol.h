@@ -3,6 +3,7 @@
 #define SEQREC_FEATURES_PROTOCOL_H
 
 #include "core/settings.h"
+#include "datasets/store.h"
 
 typedef enum sr_split { SR_SPLIT_LAST, SR_SPLIT_TIME, SR_SPLIT_NONE } sr_split;
 typedef enum sr_ties { SR_TIES_FILE, SR_TIES_ITEM, SR_TIES_SHUFFLE } sr_ties;
@@ -14,9 +15,28 @@ typedef struct sr_protocol {
     const char *event_types;
     sr_ties ties;
     sr_split split;
+    const char *valid_from, *test_from;
     sr_seen seen;
+    double noise;
+    int64_t seed;
 } sr_protocol;
 
 extern const sr_setting sr_protocol_table[];
+
+/* Reads the "protocol" member of a model's record, from which it borrows its text. */
+sr_status sr_protocol_from_record(sr_protocol *protocol, const json_t *record, sr_error *error);
+
+/* Applies, in place, the part of the protocol that needs only a user's own events: drops those of
+ * other ratings and types, and orders those at one time. A user gets the same sequence from a log
+ * of their own as from the whole log, and dropping items afterwards (those outside a model's
+ * catalogue) equals dropping them first. Users and items that are left without events stay in the
+ * log's lists. Its ratings and types are released. */
+sr_status sr_protocol_arrange(sr_log *log, const sr_protocol *protocol, sr_error *error);
+
+/* What the protocol draws at random. Changing a number changes fingerprints and results. */
+typedef enum sr_draw { SR_DRAW_TIES, SR_DRAW_NOISE, SR_DRAW_VALID, SR_DRAW_TEST } sr_draw;
+
+/* The key of one user's draws. It depends on their id and on no other user. */
+uint64_t sr_protocol_key(const sr_protocol *protocol, sr_draw draw, const char *user);
 
 #endif

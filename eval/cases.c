@@ -1,0 +1,77 @@
+#include "eval/cases.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/csv.h"
+#include "core/file.h"
+#include "core/hash.h"
+
+static void identify(sr_cases *cases, const sr_case *one, const char *user, const char *item) {
+    const int64_t counts[] = {one->item_count, one->history_length};
+    uint64_t hash = sr_hash(cases->identity, user, strlen(user));
+    cases->identity = sr_hash(sr_hash(hash, item, strlen(item)), counts, sizeof counts);
+}
+
+static const char *why_no_targets(sr_split split) {
+    if (split == SR_SPLIT_NONE)
+        return "--split none holds nothing out";
+    return split == SR_SPLIT_LAST
+               ? "no user has 3 events"
+               : "no user has an event in that period and one before it; move --valid-from or "
+                 "--test-from, or use --split last";
+}
+
+sr_status sr_cases_create(sr_cases *cases, const sr_dataset *dataset, sr_part part,
+                          sr_error *error) {
+    *cases = (sr_cases){0};
+    if (!dataset->targets[part])
+        return SR_FAIL(error, "there are no %s targets: %s",
+                       part == SR_PART_TEST ? "test" : "validation",
+                       why_no_targets(dataset->protocol.split));
+    cases->at = sr_allocate(dataset->targets[part], sizeof *cases->at);
+    if (!cases->at)
+        return SR_NO_MEMORY(error);
+    const int32_t *positions = sr_dataset_positions(dataset, part);
+    for (int32_t user = 0; user < dataset->users.names.count; user++) {
+        if (positions[user] < 0)
+            continue;
+        int32_t item = dataset->events[dataset->offsets[user] + positions[user]];
+        sr_case *one = &cases->at[cases->count++];
+        *one = (sr_case){user, item, 0, positions[user], dataset->item_counts[item]};
+        identify(cases, one, sr_ids_at(&dataset->users, user), sr_ids_at(&dataset->items, item));
+    }
+    return SR_OK;
+}
+
+void sr_cases_free(sr_cases *cases) {
+    free(cases->at);
+    *cases = (sr_cases){0};
+}
+
+bool sr_case_repeats(const sr_case *one, const sr_dataset *dataset) {
+    const int32_t *seen = sr_case_seen(one, dataset);
+    for (int32_t at = 0; at < one->history_length; at++)
+        if (seen[at] == one->item)
+            return true;
+    return false;
+}
+
+sr_status sr_cases_write(const sr_cases *cases, const sr_dataset *dataset, const char *path,
+                         sr_error *error) {
+    sr_output output;
+    sr_status status = sr_output_open(&output, path, error);
+    if (status == SR_OK)
+        fputs("user,item,rank,item_count,history_length\n", output.stream);
+    for (int64_t i = 0; status == SR_OK && i < cases->count; i++) {
+        const sr_case *one = &cases->at[i];
+        sr_csv_write(output.stream, sr_ids_at(&dataset->users, one->user));
+        fputc(',', output.stream);
+        sr_csv_write(output.stream, sr_ids_at(&dataset->items, one->item));
+        /* With a precision of 0, a rank of 0 prints as nothing. */
+        fprintf(output.stream, ",%.0d,%" PRId64 ",%d\n", one->rank, one->item_count,
+                one->history_length);
+    }
+    return sr_output_close(&output, status, error);
+}

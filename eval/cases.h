@@ -1,0 +1,42 @@
+/* Cases: one held-out target a user, with the rank that a model gave it. */
+#ifndef SEQREC_EVAL_CASES_H
+#define SEQREC_EVAL_CASES_H
+
+#include "features/dataset.h"
+
+typedef struct sr_case {
+    int32_t user, item;     /* In the dataset; -1 in cases that were read from a file. */
+    int32_t rank;           /* From 1; 0 for a target that is excluded, or absent from its list. */
+    int32_t history_length; /* All the user's earlier events. */
+    int64_t item_count;     /* The target's training events. */
+} sr_case;
+
+/* In the order of the users' ids. A zeroed struct is empty. */
+typedef struct sr_cases {
+    int64_t count;
+    sr_case *at;
+    uint64_t identity; /* A hash of all but the ranks: cases can be paired when it is equal. */
+} sr_cases;
+
+/* Lists a part's targets, unranked. A part without any is an error that says why. */
+sr_status sr_cases_create(sr_cases *cases, const sr_dataset *dataset, sr_part part,
+                          sr_error *error);
+
+void sr_cases_free(sr_cases *cases);
+
+/* The items [history_length] that the user really had before the target, whatever --noise did. */
+static inline const int32_t *sr_case_seen(const sr_case *one, const sr_dataset *dataset) {
+    return dataset->logged + dataset->offsets[one->user];
+}
+
+/* Whether the target is among them. */
+bool sr_case_repeats(const sr_case *one, const sr_dataset *dataset);
+
+/* Replaces `path` atomically with the CSV `user,item,rank,item_count,history_length`. */
+sr_status sr_cases_write(const sr_cases *cases, const sr_dataset *dataset, const char *path,
+                         sr_error *error);
+
+/* Reads such a file back, with no need of the database. Release the cases even after a failure. */
+sr_status sr_cases_read(sr_cases *cases, const char *path, sr_error *error);
+
+#endif

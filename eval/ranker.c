@@ -1,0 +1,131 @@
+#include "eval/ranker.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/random.h"
+
+/* A round has this many queries at most, and lists of about this many items in all. */
+enum { ROUND_QUERIES = 4096, ROUND_ITEMS = 1 << 22 };
+
+typedef struct ranker {
+    const sr_rank_job *job;
+    sr_scorer *scorer;
+    int64_t depth;
+    sr_query *queries; /* [ROUND_QUERIES] */
+    int32_t *ranks;    /* [ROUND_QUERIES] */
+    sr_scored *top;    /* [ROUND_QUERIES, depth] */
+    int32_t *lists;    /* The round's excluded items and candidates. */
+    int64_t list_capacity;
+    int32_t *taken; /* [items] 1 + the last user for whom the item could no longer be drawn. */
+} ranker;
+
+sr_query sr_case_query(const sr_case *one, const sr_dataset *dataset,
+                       const sr_eval_settings *settings) {
+    int64_t end = dataset->offsets[one->user] + one->history_length;
+    int64_t length = settings->max_history ? sr_min(settings->max_history, one->history_length)
+                                           : one->history_length;
+    return (sr_query){.items = dataset->events + end - length,
+                      .times = dataset->times ? dataset->times + end - length : NULL,
+                      .length = length,
+                      .now = dataset->times ? dataset->times[end] : 0,
+                      .contest = {.target = one->item}};
+}
+
+/* Narrows a contest to its target and distinct rivals drawn uniformly from those that it had. */
+static void sample_rivals(sr_contest *contest, int32_t *candidates, ranker *work, int32_t user) {
+    const sr_dataset *dataset = work->job->dataset;
+    const sr_eval_settings *settings = work->job->settings;
+    int64_t items = dataset->items.names.count, rivals = items - contest->excluded_count, count = 0;
+    for (int64_t i = 0; i < contest->excluded_count; i++)
+        work->taken[contest->excluded[i]] = user + 1;
+    if (work->taken[contest->target] == user + 1)
+        return;
+    work->taken[contest->target] = user + 1;
+    candidates[count++] = contest->target;
+    sr_draw draw = settings->on == SR_PART_TEST ? SR_DRAW_TEST : SR_DRAW_VALID;
+    uint64_t key = sr_protocol_key(&dataset->protocol, draw, sr_ids_at(&dataset->users, user));
+    for (uint64_t counter = 0; count < sr_min(rivals, settings->sampled_negatives + 1); counter++) {
+        int32_t item = (int32_t)sr_random_below(key, counter, items);
+        if (work->taken[item] != user + 1)
+            candidates[count++] = item;
+        work->taken[item] = user + 1;
+    }
+    *contest =
+        (sr_contest){candidates, sr_sort_unique(candidates, count), .target = contest->target};
+}
+
+/* The room that a case's lists take. */
+static int64_t list_size(const sr_rank_job *job, const sr_case *one) {
+    return one->history_length + job->settings->sampled_negatives + 1;
+}
+
+static sr_query make_query(ranker *work, const sr_case *one, int32_t *lists) {
+    const sr_dataset *dataset = work->job->dataset;
+    sr_query query = sr_case_query(one, dataset, work->job->settings);
+    if (dataset->protocol.seen == SR_SEEN_EXCLUDE) {
+        memcpy(lists, sr_case_seen(one, dataset), one->history_length * sizeof *lists);
+        query.contest.excluded = lists;
+        query.contest.excluded_count = sr_sort_unique(lists, one->history_length);
+    }
+    if (work->job->settings->sampled_negatives)
+        sample_rivals(&query.contest, lists + one->history_length, work, one->user);
+    return query;
+}
+
+/* Ranks as many of `cases` [left] as fit a round, and says how many that was. */
+static sr_status rank_round(int64_t *ranked, sr_case *cases, int64_t left, ranker *work,
+                            sr_error *error) {
+    int64_t count = 0, size = 0;
+    while (count < sr_min(left, ROUND_QUERIES) && size < ROUND_ITEMS)
+        size += list_size(work->job, &cases[count++]);
+    SR_TRY(sr_reserve(&work->lists, &work->list_capacity, size, sizeof *work->lists, error));
+    int32_t *lists = work->lists;
+    for (int64_t i = 0; i < count; lists += list_size(work->job, &cases[i++]))
+        work->queries[i] = make_query(work, &cases[i], lists);
+    SR_TRY(sr_scorer_rank(work->ranks, work->top, work->depth, work->scorer, work->queries, count,
+                          error));
+    for (int64_t i = 0; i < count; i++)
+        cases[i].rank = work->ranks[i];
+    *ranked = count;
+    return SR_OK;
+}
+
+static sr_status rank_all(sr_cases *cases, int32_t *best_places, ranker *work, sr_error *error) {
+    const sr_reporter *reporter = work->job->reporter;
+    for (int64_t done = 0, count; done < cases->count; done += count) {
+        if (sr_report_should_stop(reporter))
+            return SR_STOP(error, "stopped while ranking");
+        sr_report_progress(reporter, (double)done / cases->count, "ranking %" PRId64 " targets",
+                           cases->count);
+        SR_TRY(rank_round(&count, cases->at + done, cases->count - done, work, error));
+        for (int64_t i = 0; i < count * work->depth; i++)
+            if (work->top[i].item >= 0)
+                sr_place_offer(&best_places[work->top[i].item], (int32_t)(i % work->depth + 1));
+    }
+    return SR_OK;
+}
+
+sr_status sr_cases_rank(sr_cases *cases, int32_t *best_places, int64_t depth,
+                        const sr_rank_job *job, sr_error *error) {
+    int64_t items = job->settings->sampled_negatives ? job->dataset->items.names.count : 0;
+    ranker work = {.job = job,
+                   .depth = depth,
+                   .queries = sr_allocate(ROUND_QUERIES, sizeof(sr_query)),
+                   .ranks = sr_allocate(ROUND_QUERIES, sizeof(int32_t)),
+                   .top = sr_allocate(ROUND_QUERIES * depth, sizeof(sr_scored)),
+                   .taken = sr_allocate(items, sizeof(int32_t))};
+    sr_status status = work.queries && work.ranks && work.top && work.taken
+                           ? sr_scorer_create(&work.scorer, job->model, job->device, error)
+                           : SR_NO_MEMORY(error);
+    if (status == SR_OK)
+        status = rank_all(cases, best_places, &work, error);
+    sr_scorer_free(work.scorer);
+    free(work.queries);
+    free(work.ranks);
+    free(work.top);
+    free(work.lists);
+    free(work.taken);
+    return status;
+}

@@ -1,0 +1,32 @@
+/* Has a model rank the cases' targets, a few thousand at a time. */
+#ifndef SEQREC_EVAL_RANKER_H
+#define SEQREC_EVAL_RANKER_H
+
+#include "eval/cases.h"
+#include "eval/settings.h"
+#include "models/scorer.h"
+
+typedef struct sr_rank_job {
+    const sr_model *model;
+    const sr_dataset *dataset;
+    const sr_eval_settings *settings;
+    const sr_device *device;
+    const sr_reporter *reporter;
+} sr_rank_job;
+
+/* The query that evaluation makes for a case, with the whole catalogue as its contest. It points
+ * into the dataset. */
+sr_query sr_case_query(const sr_case *one, const sr_dataset *dataset,
+                       const sr_eval_settings *settings);
+
+/* Sets each case's rank. If `depth` is not 0, also lowers `best_places` [items] to the best place,
+ * from 1, that each item has in any case's top `depth`; 0 there stands for no place yet. */
+sr_status sr_cases_rank(sr_cases *cases, int32_t *best_places, int64_t depth,
+                        const sr_rank_job *job, sr_error *error);
+
+static inline void sr_place_offer(int32_t *best_place, int32_t place) {
+    if (!*best_place || place < *best_place)
+        *best_place = place;
+}
+
+#endif

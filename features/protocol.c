@@ -1,0 +1,136 @@
+#include "features/protocol.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/csv.h"
+#include "core/hash.h"
+#include "core/random.h"
+
+#define FIELD(name) offsetof(sr_protocol, name)
+
+const sr_setting sr_protocol_table[] = {
+    {"min-count", SR_INTEGER, FIELD(min_count), "1",
+     "keep users and items with this many events, repeated to a fixed point", 1, 1e9},
+    {"min-rating", SR_REAL, FIELD(min_rating), NULL, "keep events rated this or more", -1e9, 1e9},
+    {"event-types", SR_TEXT, FIELD(event_types), NULL, "keep events of these types",
+     .choices = "A,B"},
+    {"ties", SR_CHOICE, FIELD(ties), "file", "order of one user's events at the same time",
+     .choices = "file|item|shuffle"},
+    {"split", SR_CHOICE, FIELD(split), "last",
+     "hold out each user's last events, the log's latest periods, or nothing",
+     .choices = "last|time|none"},
+    {"valid-from", SR_TEXT, FIELD(valid_from), NULL,
+     "with --split time, the start of validation; otherwise the 80% time quantile",
+     .choices = "DATE"},
+    {"test-from", SR_TEXT, FIELD(test_from), NULL,
+     "with --split time, the start of the test; otherwise the 90% time quantile",
+     .choices = "DATE"},
+    {"seen", SR_CHOICE, FIELD(seen), "exclude", "whether a history's own items are ranked",
+     .choices = "exclude|keep"},
+    {"noise", SR_REAL, FIELD(noise), "0", "share of training events replaced by random items", 0,
+     1},
+    {"protocol-seed", SR_INTEGER, FIELD(seed), "0",
+     "seed of --ties shuffle, --noise and --sampled-negatives", 0, 4294967295.0},
+    {0},
+};
+
+sr_status sr_protocol_from_record(sr_protocol *protocol, const json_t *record, sr_error *error) {
+    sr_settings_reset(sr_protocol_table, protocol);
+    const sr_settings groups[] = {{sr_protocol_table, protocol}, {0}};
+    if (sr_settings_from_json(groups, json_object_get(record, "protocol"), error) != SR_OK)
+        return SR_FAIL(error, "cannot read the recorded protocol: %s", error->message);
+    return SR_OK;
+}
+
+uint64_t sr_protocol_key(const sr_protocol *protocol, sr_draw draw, const char *user) {
+    return sr_hash(sr_random_key((uint64_t)protocol->seed, draw), user, strlen(user));
+}
+
+/* Sets `wanted` [type_names.count] for each of the log's types that `list` names. */
+static sr_status mark_types(bool *wanted, const sr_log *log, const char *list, sr_error *error) {
+    sr_strings names = {0};
+    sr_status status = sr_csv_split(&names, list, "event-types", error);
+    for (int64_t i = 0; i < names.count; i++)
+        for (int64_t type = 0; type < log->type_names.count; type++)
+            if (!strcmp(sr_strings_at(&names, i), sr_strings_at(&log->type_names, type)))
+                wanted[type] = true;
+    sr_strings_free(&names);
+    return status;
+}
+
+static bool passes(const sr_log *log, int64_t event, const sr_protocol *protocol,
+                   const bool *wanted) {
+    if (!isnan(protocol->min_rating) &&
+        !(log->ratings && log->ratings[event] >= protocol->min_rating))
+        return false;
+    return !protocol->event_types ||
+           (log->types && log->types[event] >= 0 && wanted[log->types[event]]);
+}
+
+static sr_status filter(sr_log *log, const sr_protocol *protocol, sr_error *error) {
+    bool *wanted = sr_allocate(log->type_names.count, sizeof *wanted);
+    if (!wanted)
+        return SR_NO_MEMORY(error);
+    sr_status status =
+        protocol->event_types ? mark_types(wanted, log, protocol->event_types, error) : SR_OK;
+    int64_t kept = 0, event = 0;
+    for (int64_t user = 0; status == SR_OK && user < log->users.count; user++) {
+        for (; event < log->offsets[user + 1]; event++) {
+            if (!passes(log, event, protocol, wanted))
+                continue;
+            if (log->times)
+                log->times[kept] = log->times[event];
+            log->event_items[kept++] = log->event_items[event];
+        }
+        log->event_count = log->offsets[user + 1] = kept;
+    }
+    free(wanted);
+    return status;
+}
+
+typedef struct tie_order {
+    const sr_strings *items;
+    bool shuffled;
+    uint64_t key;
+} tie_order;
+
+/* A shuffle sorts by a hash of the id, so two events' order does not depend on any third. */
+static int compare_tied(const void *left, const void *right, void *context) {
+    const tie_order *order = context;
+    int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
+    if (order->shuffled) {
+        const sr_strings *ids = order->items;
+        uint64_t first = sr_hash(order->key, sr_strings_at(ids, a), sr_strings_length(ids, a));
+        uint64_t second = sr_hash(order->key, sr_strings_at(ids, b), sr_strings_length(ids, b));
+        if (first != second)
+            return first < second ? -1 : 1;
+    }
+    return (a > b) - (a < b);
+}
+
+static void order_ties(sr_log *log, const sr_protocol *protocol, int64_t user) {
+    uint64_t key = sr_protocol_key(protocol, SR_DRAW_TIES, sr_strings_at(&log->users, user));
+    int64_t end = log->offsets[user + 1];
+    for (int64_t first = log->offsets[user], next; first < end; first = next) {
+        for (next = first + 1; next < end && log->times[next] == log->times[first];)
+            next++;
+        tie_order order = {&log->items, protocol->ties == SR_TIES_SHUFFLE,
+                           sr_random_key(key, (uint64_t)log->times[first])};
+        qsort_r(log->event_items + first, (size_t)(next - first), sizeof *log->event_items,
+                compare_tied, &order);
+    }
+}
+
+sr_status sr_protocol_arrange(sr_log *log, const sr_protocol *protocol, sr_error *error) {
+    if (!isnan(protocol->min_rating) || protocol->event_types)
+        SR_TRY(filter(log, protocol, error));
+    free(log->ratings);
+    free(log->types);
+    log->ratings = NULL;
+    log->types = NULL;
+    if (log->times && protocol->ties != SR_TIES_FILE)
+        for (int64_t user = 0; user < log->users.count; user++)
+            order_ties(log, protocol, user);
+    return SR_OK;
+}

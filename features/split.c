@@ -1,0 +1,140 @@
+#include "features/split.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "core/random.h"
+
+/* The time of the event at `percent` of the log in time order. Bisection needs no sorted copy. */
+static int64_t time_quantile(const sr_dataset *dataset, int percent) {
+    int64_t count = dataset->offsets[dataset->users.names.count], place = count * percent / 100;
+    int64_t low = SR_TIME_MIN, high = SR_TIME_MAX;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2, not_later = 0;
+        for (int64_t at = 0; at < count; at++)
+            not_later += dataset->times[at] <= middle;
+        if (not_later > place)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static sr_status period_start(int64_t *start, const sr_dataset *dataset, const char *flag,
+                              const char *date, int percent, sr_error *error) {
+    if (!date) {
+        *start = time_quantile(dataset, percent);
+        return SR_OK;
+    }
+    struct tm parts = {0};
+    const char *end = strptime(date, "%Y-%m-%d", &parts);
+    if (!end || *end)
+        return SR_MISUSE(error, "--%s takes a date such as 2024-01-31, not '%.100s'", flag, date);
+    *start = 1000 * (int64_t)timegm(&parts);
+    return SR_OK;
+}
+
+static sr_status find_periods(sr_dataset *dataset, sr_error *error) {
+    const sr_protocol *protocol = &dataset->protocol;
+    if (!dataset->times)
+        return SR_FAIL(error, "--split time needs times, and this log has none; use --split last");
+    int64_t *valid = &dataset->period_starts[SR_PART_VALID];
+    int64_t *test = &dataset->period_starts[SR_PART_TEST];
+    SR_TRY(period_start(valid, dataset, "valid-from", protocol->valid_from, 80, error));
+    SR_TRY(period_start(test, dataset, "test-from", protocol->test_from, 90, error));
+    if (*valid > *test)
+        return SR_MISUSE(error, "validation would start after the test; give a --valid-from that "
+                                "is earlier than --test-from");
+    return SR_OK;
+}
+
+static void set_target(sr_dataset *dataset, sr_part part, int64_t user, int32_t position) {
+    dataset->without_history[part] += position == 0;
+    dataset->targets[part] += position > 0;
+    if (position > 0)
+        (part == SR_PART_TEST ? dataset->test_positions : dataset->valid_positions)[user] =
+            position;
+}
+
+static void split_by_time(sr_dataset *dataset, int64_t user, int32_t length) {
+    const int64_t *times = dataset->times + dataset->offsets[user];
+    int32_t valid = 0, test = 0;
+    for (int32_t at = 0; at < length; at++) {
+        valid += times[at] < dataset->period_starts[SR_PART_VALID];
+        test += times[at] < dataset->period_starts[SR_PART_TEST];
+    }
+    dataset->train_lengths[user] = valid;
+    if (valid < test)
+        set_target(dataset, SR_PART_VALID, user, valid);
+    if (test < length)
+        set_target(dataset, SR_PART_TEST, user, test);
+}
+
+static void split_user(sr_dataset *dataset, int64_t user) {
+    int32_t length = (int32_t)(dataset->offsets[user + 1] - dataset->offsets[user]);
+    dataset->train_lengths[user] = length;
+    dataset->valid_positions[user] = dataset->test_positions[user] = -1;
+    if (dataset->protocol.split == SR_SPLIT_TIME) {
+        split_by_time(dataset, user, length);
+    } else if (dataset->protocol.split == SR_SPLIT_LAST && length >= 3) {
+        dataset->train_lengths[user] = length - 2;
+        set_target(dataset, SR_PART_VALID, user, length - 2);
+        set_target(dataset, SR_PART_TEST, user, length - 1);
+    }
+}
+
+/* The draws never look at a target: avoiding it would leak it into training. */
+static sr_status add_noise(sr_dataset *dataset, sr_error *error) {
+    int64_t users = dataset->users.names.count, items = dataset->items.names.count;
+    dataset->events = sr_allocate(dataset->offsets[users], sizeof *dataset->events);
+    if (!dataset->events)
+        return SR_NO_MEMORY(error);
+    memcpy(dataset->events, dataset->logged, dataset->offsets[users] * sizeof *dataset->events);
+    for (int64_t user = 0; user < users && items > 1; user++) {
+        uint64_t key =
+            sr_protocol_key(&dataset->protocol, SR_DRAW_NOISE, sr_ids_at(&dataset->users, user));
+        int32_t *events = dataset->events + dataset->offsets[user];
+        for (int64_t at = 0; at < dataset->train_lengths[user]; at++)
+            if (sr_random_uniform(key, 2 * at) < dataset->protocol.noise)
+                events[at] = (events[at] + 1 + sr_random_below(key, 2 * at + 1, items - 1)) % items;
+    }
+    return SR_OK;
+}
+
+sr_status sr_dataset_split(sr_dataset *dataset, sr_error *error) {
+    int64_t users = dataset->users.names.count, training = 0;
+    dataset->events = dataset->logged;
+    dataset->train_lengths = sr_allocate(users, sizeof *dataset->train_lengths);
+    dataset->valid_positions = sr_allocate(users, sizeof *dataset->valid_positions);
+    dataset->test_positions = sr_allocate(users, sizeof *dataset->test_positions);
+    dataset->item_counts = sr_allocate(dataset->items.names.count, sizeof *dataset->item_counts);
+    if (!dataset->train_lengths || !dataset->valid_positions || !dataset->test_positions ||
+        !dataset->item_counts)
+        return SR_NO_MEMORY(error);
+    if (dataset->protocol.split == SR_SPLIT_TIME)
+        SR_TRY(find_periods(dataset, error));
+    for (int64_t user = 0; user < users; user++) {
+        split_user(dataset, user);
+        training += dataset->train_lengths[user];
+    }
+    if (!training)
+        return SR_FAIL(error, "no event comes before the validation period, so there is nothing to "
+                              "train on; give a later --valid-from, or use --split last");
+    if (dataset->protocol.noise > 0)
+        SR_TRY(add_noise(dataset, error));
+    for (int64_t user = 0; user < users; user++)
+        for (int64_t at = 0; at < dataset->train_lengths[user]; at++)
+            dataset->item_counts[dataset->events[dataset->offsets[user] + at]]++;
+    return SR_OK;
+}
+
+const char *sr_dataset_part_name(const sr_dataset *dataset, int64_t user, int64_t position) {
+    if (position < dataset->train_lengths[user])
+        return "train";
+    if (dataset->protocol.split != SR_SPLIT_TIME)
+        return position == dataset->test_positions[user] ? "test" : "valid";
+    int64_t time = dataset->times[dataset->offsets[user] + position];
+    return time >= dataset->period_starts[SR_PART_TEST] ? "test" : "valid";
+}

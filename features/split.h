@@ -1,0 +1,15 @@
+/* Divides a dataset's events into training, validation and test. */
+#ifndef SEQREC_FEATURES_SPLIT_H
+#define SEQREC_FEATURES_SPLIT_H
+
+#include "features/dataset.h"
+
+/* From the protocol, ids, offsets, times and `logged`, makes the rest of a dataset: its parts, its
+ * events after noise, and its item counts. */
+sr_status sr_dataset_split(sr_dataset *dataset, sr_error *error);
+
+/* "train", "valid" or "test". Under the time split this is the event's period, of which only a
+ * user's first event is a target. */
+const char *sr_dataset_part_name(const sr_dataset *dataset, int64_t user, int64_t position);
+
+#endif
