@@ -65,9 +65,53 @@ static void quads_backward(const sr_op *op) {
             w->grad[quad_entry(w, c, bits)] += sums[bits * stride + c];
 }
 
+/* A few outputs, such as a gate for each head, would leave most lanes idle. They are dot products
+ * along the inputs instead, with w transposed into the scratch. */
+static bool is_narrow(const sr_op *op) {
+    return op->groups == 1 && op->in[1].cols <= LANES / 2;
+}
+
+static void narrow_forward(const sr_op *op) {
+    const sr_tensor *w = &op->in[1];
+    int64_t stride = padded(w->rows);
+    sr_pack(op->scratch, stride, transposed(w->data, w->stride), w->cols, w->rows);
+    for (int64_t r = 0; r < op->out[0].rows; r++) {
+        const float *x = data_row(&op->in[0], r), *base = data_row(&op->in[2], r);
+        float *y = data_row(&op->out[0], r);
+        for (int64_t o = 0; o < w->cols; o++)
+            y[o] = (base ? base[o] : 0) + dot(x, op->scratch + o * stride, w->rows);
+    }
+}
+
+static void narrow_backward(const sr_op *op) {
+    const sr_tensor *w = &op->in[1];
+    int64_t inputs = w->rows, stride = padded(inputs);
+    float *columns = op->scratch, *sums = columns + w->cols * stride;
+    sr_pack(columns, stride, transposed(w->data, w->stride), w->cols, inputs);
+    clear_floats(sums, w->cols * stride);
+    for (int64_t r = 0; r < op->out[0].rows; r++) {
+        const float *x = data_row(&op->in[0], r), *dy = grad_row(&op->out[0], r);
+        float *dx = grad_row(&op->in[0], r);
+        for (int64_t o = 0; o < w->cols; o++) {
+            float grad = dy[o];
+            for (int64_t c = 0, left = inputs; left > 0; c += LANES, left -= LANES) {
+                vec_add_to(dx + c, grad * vec_load(columns + o * stride + c), left);
+                vec_add_to(sums + o * stride + c, grad * vec_get(x + c, left), LANES);
+            }
+        }
+    }
+    for (int64_t i = 0; i < w->rows; i++)
+        for (int64_t o = 0; o < w->cols; o++)
+            grad_row(w, i)[o] += sums[o * stride + i];
+}
+
 static void linear_forward(const sr_op *op) {
     if (has_quads(op)) {
         quads_forward(op);
+        return;
+    }
+    if (is_narrow(op)) {
+        narrow_forward(op);
         return;
     }
     const sr_tensor *x = &op->in[0], *w = &op->in[1], *base = &op->in[2], *y = &op->out[0];
@@ -88,6 +132,10 @@ static void linear_backward(const sr_op *op) {
         quads_backward(op);
         return;
     }
+    if (is_narrow(op)) {
+        narrow_backward(op);
+        return;
+    }
     int64_t inputs = w->rows / op->groups, outputs = w->cols;
     for (int64_t g = 0; g < op->groups; g++) {
         sr_matrix dy = by_rows(y->grad + g * outputs, y->stride);
@@ -102,7 +150,8 @@ static void linear_backward(const sr_op *op) {
 }
 
 static sr_op_memory linear_memory(const sr_op *op) {
-    return (sr_op_memory){.scratch = has_quads(op) ? padded(op->in[0].cols) * 2 * QUAD : 0};
+    int64_t rows = has_quads(op) ? 2 * QUAD : is_narrow(op) ? 2 * op->in[1].cols : 0;
+    return (sr_op_memory){.scratch = rows * padded(op->in[0].cols)};
 }
 
 const sr_kernel sr_simd_linear = {linear_forward, linear_backward, linear_memory};

@@ -7,7 +7,7 @@
 
 enum {
     STRIP = 96,    /* Queries. */
-    BLOCK = 24,    /* Items. */
+    BLOCK = 24,    /* Items; at most 32. */
     MIN_STRIP = 3, /* Fewer queries are ranked one by one. */
 };
 
@@ -132,35 +132,36 @@ static void exclude(strip *s, int64_t first, int64_t items, int64_t from_lane) {
         }
 }
 
-static void keep_best(strip *s, int64_t first, int64_t items, int64_t lane) {
-    for (int64_t i = 0; i < items; i++) {
-        sr_scored entry = {(int32_t)(first + i), s->scores[i * s->lanes + lane]};
-        if (entry.score > s->bars[lane])
-            s->bars[lane] = sr_top_keep(top_of(s, lane), s->ranking->k, entry);
-        if (s->bars[lane] < EXCLUDED)
-            s->bars[lane] = EXCLUDED;
+/* Offers one item's scores to the top lists of one vector's lanes. */
+static void keep_best(strip *s, int64_t item, const float *scores, int64_t from_lane) {
+    unsigned entering = vec_bits(vec_load(scores + from_lane) > vec_load(s->bars + from_lane));
+    for (; entering; entering &= entering - 1) {
+        int64_t lane = from_lane + __builtin_ctz(entering);
+        sr_scored entry = {(int32_t)item, scores[lane]};
+        float bar = sr_top_keep(top_of(s, lane), s->ranking->k, entry);
+        s->bars[lane] = bar > EXCLUDED ? bar : EXCLUDED;
     }
 }
 
 static void judge_block(strip *s, int64_t first, int64_t items, int64_t lane) {
-    if (vec_any((ivec)vec_load(s->next_excluded + lane) < (int32_t)(first + items)))
+    if (vec_bits((ivec)vec_load(s->next_excluded + lane) < (int32_t)(first + items)))
         exclude(s, first, items, lane);
     vec target = vec_load(s->target_scores + lane), faults = vec_load(s->faults + lane);
-    vec best = vec_all(EXCLUDED);
+    vec bars = vec_load(s->bars + lane);
+    uint32_t promising = 0; /* A bit for each item that beats some lane's bar. */
     ivec at_least = (ivec)vec_load(s->at_least + lane);
     for (int64_t i = 0; i < items; i++) {
         vec scores = vec_load(s->scores + i * s->lanes + lane);
         at_least -= scores >= target;
         faults = (vec)((ivec)faults | (ivec)(scores * 0));
-        best = vec_max(best, scores);
+        promising |= (uint32_t)(vec_bits(scores > bars) != 0) << i;
     }
     vec_store(s->at_least + lane, (vec)at_least);
     vec_store(s->faults + lane, faults);
-    ivec entering = best > vec_load(s->bars + lane);
-    if (vec_any(entering))
-        for (int i = 0; i < LANES; i++)
-            if (entering[i])
-                keep_best(s, first, items, lane + i);
+    for (; promising; promising &= promising - 1) {
+        int64_t i = __builtin_ctz(promising);
+        keep_best(s, first + i, s->scores + i * s->lanes, lane);
+    }
 }
 
 static void rank_strip(strip *s) {

@@ -4,7 +4,6 @@
 #define SEQREC_KERNELS_CPU_SIMD_VECTOR_H
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -69,7 +68,8 @@ SR_INLINE vec vec_select(ivec mask, vec yes, vec no) {
  *   vec_fma   a*b + c, rounded the same way wherever it is called
  *   vec_max   the greater, or b if either is NaN; vec_min likewise
  *   vec_swap  lane i takes lane i ^ `bits`, for `bits` below 4
- *   vec_sqrt, vec_sum, vec_any, and loads and stores of fewer than LANES values */
+ *   vec_bits  a mask, with lane i as bit i
+ *   vec_sqrt, vec_sum, and loads and stores of fewer than LANES values */
 #if defined(SR_AVX512)
 
 SR_INLINE vec vec_fma(vec a, vec b, vec c) {
@@ -96,8 +96,8 @@ SR_INLINE float vec_sum(vec value) {
     return _mm512_reduce_add_ps(value);
 }
 
-SR_INLINE bool vec_any(ivec mask) {
-    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0;
+SR_INLINE unsigned vec_bits(ivec mask) {
+    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask);
 }
 
 SR_INLINE vec vec_load_few(const void *from, int count) {
@@ -136,8 +136,8 @@ SR_INLINE float vec_sum(vec value) {
     return two[0] + two[1];
 }
 
-SR_INLINE bool vec_any(ivec mask) {
-    return _mm256_movemask_ps((vec)mask) != 0;
+SR_INLINE unsigned vec_bits(ivec mask) {
+    return (unsigned)_mm256_movemask_ps((vec)mask);
 }
 
 SR_INLINE vec vec_load_few(const void *from, int count) {
@@ -187,11 +187,11 @@ static inline float vec_sum(vec value) {
     return sum;
 }
 
-static inline bool vec_any(ivec mask) {
-    int32_t any = 0;
+static inline unsigned vec_bits(ivec mask) {
+    unsigned bits = 0;
     for (int lane = 0; lane < LANES; lane++)
-        any |= mask[lane];
-    return any != 0;
+        bits |= (unsigned)mask[lane] & 1u << lane;
+    return bits;
 }
 
 static inline vec vec_load_few(const void *from, int count) {
