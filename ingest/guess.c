@@ -1,0 +1,142 @@
+/* Files without a header are known by the shapes of their values. */
+#include <string.h>
+
+#include "ingest/decimal.h"
+#include "ingest/layout.h"
+#include "ingest/times.h"
+
+enum { ROWS_TO_SEE = 1000 };
+
+#define DIGITS "0123456789"
+#define CAPITALS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS
+
+/* Counts of the rows that have each trait. */
+typedef struct survey {
+    int rows;
+    int rated, numbered, reviewer_first, asin_first;
+    int plain, pairs, as_wide_as_first, timed, small_third, same_user;
+} survey;
+
+static bool consists_of(const char *text, const char *characters) {
+    return *text && !text[strspn(text, characters)];
+}
+
+static bool is_rating(const char *text) {
+    sr_decimal number;
+    return sr_decimal_parse(&number, text) && fabs(sr_decimal_value(&number)) <= 5;
+}
+
+static bool is_reviewer(const char *text) {
+    return text[0] == 'A' && strlen(text) >= 9 && consists_of(text, CAPITALS_AND_DIGITS);
+}
+
+/* A book's ASIN is its ISBN, whose leading zeros a spreadsheet may have dropped. */
+static bool is_asin(const char *text) {
+    size_t length = strlen(text);
+    if (text[0] == 'B')
+        return length == 10 && consists_of(text, CAPITALS_AND_DIGITS);
+    return length >= 4 && length <= 10 && consists_of(text, DIGITS "X");
+}
+
+static void survey_ratings(survey *found, const sr_rows *rows) {
+    const char *first = sr_rows_field(rows, 0), *second = sr_rows_field(rows, 1);
+    found->rated += sr_rows_width(rows) == 4 && is_rating(sr_rows_field(rows, 2)) &&
+                    sr_looks_like_time(sr_rows_field(rows, 3));
+    found->numbered += consists_of(first, DIGITS) && consists_of(second, DIGITS);
+    found->reviewer_first += is_reviewer(first) && is_asin(second);
+    found->asin_first += is_asin(first) && is_reviewer(second);
+}
+
+static void survey_words(survey *found, const sr_rows *rows) {
+    bool has_digit = false, has_separator = false, has_time = false;
+    for (int64_t i = 0; i < rows->fields.count; i++) {
+        const char *word = sr_rows_field(rows, i);
+        has_digit |= strpbrk(word, DIGITS) != NULL;
+        has_separator |= strpbrk(word, ",;|\"") || strstr(word, "::");
+        has_time |= i >= 2 && i < 8 && sr_looks_like_time(word);
+    }
+    found->plain += rows->fields.count >= 2 && has_digit && !has_separator;
+    found->pairs += rows->fields.count == 2;
+    found->timed += has_time;
+    found->small_third += rows->fields.count <= 4 && is_rating(sr_rows_field(rows, 2));
+}
+
+static survey survey_rows(sr_rows *rows, sr_dialect dialect) {
+    survey found = {0};
+    int64_t first_width = 0;
+    char previous_user[64] = "";
+    sr_rows_rewind(rows, dialect, true);
+    for (; found.rows < ROWS_TO_SEE && sr_rows_peek(rows); found.rows++) {
+        survey_ratings(&found, rows);
+        survey_words(&found, rows);
+        first_width = found.rows ? first_width : rows->fields.count;
+        found.as_wide_as_first += rows->fields.count == first_width;
+        found.same_user += !strcmp(previous_user, sr_rows_field(rows, 0));
+        snprintf(previous_user, sizeof previous_user, "%s", sr_rows_field(rows, 0));
+    }
+    return found;
+}
+
+/* A few bad rows do not hide the format; they are reported when they are read. */
+static bool most(int count, const survey *found) {
+    return count > found->rows / 2 + found->rows / 4;
+}
+
+static sr_format guess_ratings(const survey *found, sr_dialect dialect) {
+    if (!most(found->rated, found))
+        return SR_FORMAT_AUTO;
+    if (most(found->reviewer_first, found))
+        return SR_FORMAT_AMAZON2014;
+    if (most(found->asin_first, found))
+        return SR_FORMAT_AMAZON2018;
+    /* MovieLens has a header wherever it has commas. */
+    bool movielens = dialect.syntax == SR_BARE || *dialect.separator == '\t';
+    return movielens && most(found->numbered, found) ? SR_FORMAT_MOVIELENS : SR_FORMAT_AUTO;
+}
+
+static sr_format guess_words(sr_rows *rows) {
+    survey found = survey_rows(rows, sr_words_dialect);
+    /* A first row without a digit may be a header whose names we do not know. */
+    sr_rows_rewind(rows, sr_words_dialect, true);
+    survey first = {0};
+    if (sr_rows_peek(rows))
+        survey_words(&first, rows);
+    if (!first.plain || !most(found.plain, &found))
+        return SR_FORMAT_AUTO;
+    if (most(found.pairs, &found))
+        return SR_FORMAT_PAIRS;
+    /* A table of user, item and more would pass for sequences. */
+    bool tabular =
+        most(found.timed, &found) || (most(found.as_wide_as_first, &found) &&
+                                      (found.same_user || most(found.small_third, &found)));
+    return tabular ? SR_FORMAT_AUTO : SR_FORMAT_SEQUENCES;
+}
+
+/* The dialect that splits the first row into the most fields. */
+static sr_dialect widest_dialect(sr_rows *rows) {
+    const sr_dialect *best = sr_table_dialects;
+    int64_t widest = 1;
+    for (const sr_dialect *dialect = sr_table_dialects; dialect->separator; dialect++) {
+        sr_rows_rewind(rows, *dialect, true);
+        bool last_resort = dialect->syntax == SR_WORDS;
+        if ((!last_resort || widest == 1) && sr_rows_peek(rows) && rows->fields.count > widest) {
+            widest = rows->fields.count;
+            best = dialect;
+        }
+    }
+    return *best;
+}
+
+sr_format sr_format_guess(sr_dialect *dialect, sr_rows *rows, sr_format given) {
+    sr_format format = given;
+    *dialect = widest_dialect(rows);
+    if (format == SR_FORMAT_AUTO) {
+        survey found = survey_rows(rows, *dialect);
+        format = guess_ratings(&found, *dialect);
+    }
+    if (format == SR_FORMAT_AUTO)
+        format = guess_words(rows);
+    if (format == SR_FORMAT_PAIRS || format == SR_FORMAT_SEQUENCES)
+        *dialect = sr_words_dialect;
+    return format;
+}

@@ -1,0 +1,158 @@
+#include "ingest/ingest.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "core/file.h"
+#include "ingest/reader.h"
+
+#define FIELD(name) offsetof(sr_ingest_settings, name)
+
+const sr_setting sr_ingest_table[] = {
+    {"items", SR_TEXT, FIELD(items), NULL, "read the items' titles and tags", .choices = "FILE"},
+    {"append", SR_SWITCH, FIELD(append), "false", "add to the database, if there is one"},
+    {"replace", SR_SWITCH, FIELD(replace), "false", "replace the database, if there is one"},
+    {"format", SR_CHOICE, FIELD(format), "auto", "the format of the logs",
+     .choices = "auto|csv|tsv|jsonl|recbole|movielens|amazon2014|amazon2018|pairs|sequences"},
+    {"user-col", SR_TEXT, FIELD(user_col), NULL, "the user's column, by name or number",
+     .choices = "COLUMN"},
+    {"item-col", SR_TEXT, FIELD(item_col), NULL, "the item's column", .choices = "COLUMN"},
+    {"time-col", SR_TEXT, FIELD(time_col), NULL,
+     "the time's column; DATE+TIME for two, none for file order", .choices = "COLUMN"},
+    {"rating-col", SR_TEXT, FIELD(rating_col), NULL, "the rating's column, or none",
+     .choices = "COLUMN"},
+    {"event-col", SR_TEXT, FIELD(event_col), NULL, "the event type's column, or none",
+     .choices = "COLUMN"},
+    {"title-col", SR_TEXT, FIELD(title_col), NULL, "the title's column in --items, or none",
+     .choices = "COLUMN"},
+    {"tags-col", SR_TEXT, FIELD(tags_col), NULL, "the columns of tags in --items, or none",
+     .choices = "A,B"},
+    {"time-format", SR_TEXT, FIELD(time_format), NULL,
+     "seconds, milliseconds, microseconds, nanoseconds, excel, dmy, mdy or a strptime pattern",
+     .choices = "FORMAT"},
+    {"encoding", SR_TEXT, FIELD(encoding), NULL, "the files' encoding, if it is not UTF-8",
+     .choices = "NAME"},
+    {"skip-bad-rows", SR_SWITCH, FIELD(skip_bad_rows), "false",
+     "list the rows that cannot be read, and go on without them"},
+    {"logged-items-only", SR_SWITCH, FIELD(logged_items_only), "false",
+     "keep titles and tags only for the items in these logs"},
+    {"name", SR_TEXT, FIELD(name), NULL, "the dataset's name, in place of the first log's",
+     .choices = "NAME"},
+    {0},
+};
+
+const char *sr_format_name(sr_format format) {
+    static const char *const names[] = {"auto",    "csv",       "tsv",        "jsonl",
+                                        "recbole", "movielens", "amazon2014", "amazon2018",
+                                        "pairs",   "sequences"};
+    return names[format];
+}
+
+void sr_name_from_path(char *name, size_t size, const char *path) {
+    static const char *const wrappers[] = {".gz", ".xz", ".zst", ".bz2"};
+    const char *slash = strrchr(path, '/');
+    snprintf(name, size, "%s", slash ? slash + 1 : path);
+    for (bool wrapped = true; wrapped;) {
+        char *dot = strrchr(name, '.');
+        if (!dot || dot == name)
+            return;
+        wrapped = false;
+        for (int64_t i = 0; i < SR_COUNT(wrappers); i++)
+            wrapped |= !strcasecmp(dot, wrappers[i]);
+        *dot = '\0';
+    }
+}
+
+/* The name goes into JSON and reports, and a file's name need not be text. */
+static void set_name(sr_dataset_facts *facts, const char *given, const char *path) {
+    if (given)
+        snprintf(facts->name, sizeof facts->name, "%s", given);
+    else
+        sr_name_from_path(facts->name, sizeof facts->name, path);
+    sr_error ignored;
+    if (!*facts->name || sr_check_utf8(facts->name, "name", &ignored) != SR_OK)
+        snprintf(facts->name, sizeof facts->name, "log");
+}
+
+static sr_status protect_input(const char *database, const char *input, sr_error *error) {
+    return sr_output_protect(database, input && !strcmp(input, "-") ? "/dev/stdin" : input, error);
+}
+
+/* Refuses what it can before any reading, and opens the database if it is to be added to. */
+static sr_status prepare(sr_store **store, const char *database, const char *const *logs,
+                         int64_t log_count, const sr_ingest_settings *settings, sr_error *error) {
+    if (settings->append && settings->replace)
+        return SR_MISUSE(error, "give --append or --replace, not both");
+    for (int64_t i = 0; i < log_count; i++)
+        SR_TRY(protect_input(database, logs[i], error));
+    SR_TRY(protect_input(database, settings->items, error));
+    struct stat file;
+    bool exists = stat(database, &file) == 0;
+    if (exists && !S_ISREG(file.st_mode))
+        return SR_MISUSE(error, "cannot write a database to %s, which is not a plain file",
+                         database);
+    if (log_count == 0 && !(exists && settings->append && settings->items))
+        return SR_MISUSE(error, "name a log to read, or - for standard input");
+    if (exists && settings->append)
+        return sr_store_open(store, database, SR_STORE_WRITE, error);
+    if (exists && !settings->replace)
+        return SR_FAIL(error, "%s exists; give --append to add to it, or --replace", database);
+    return sr_output_probe(database, error);
+}
+
+static sr_status refuse_untimed(const char *name, sr_error *error) {
+    return SR_FAIL(error,
+                   "%s has no times, so --append could neither order the events nor tell repeats; "
+                   "ingest all the logs in one command, with --replace",
+                   name);
+}
+
+static sr_status read_files(sr_reader *reader, const sr_store *store, const char *database,
+                            const char *const *logs, int64_t log_count, sr_error *error) {
+    if (store && log_count > 0 && !sr_store_facts(store)->has_times)
+        return refuse_untimed(database, error);
+    for (int64_t i = 0; i < log_count; i++) {
+        SR_TRY(sr_read_log(reader, logs[i], error));
+        if (reader->settings->append && !reader->draft.facts.has_times)
+            return refuse_untimed(logs[i], error);
+    }
+    if (!store && reader->draft.count == 0)
+        return SR_FAIL(error, "found no events in %s, so %s was not written", logs[0], database);
+    return reader->settings->items ? sr_read_items(reader, reader->settings->items, error) : SR_OK;
+}
+
+sr_status sr_ingest(sr_ingest_result *result, const char *database, const char *const *logs,
+                    int64_t log_count, const sr_ingest_settings *settings,
+                    const sr_reporter *reporter, sr_error *error) {
+    *result = (sr_ingest_result){0};
+    sr_store *store = NULL;
+    sr_reader reader = {.settings = settings, .reporter = reporter};
+    sr_status status = prepare(&store, database, logs, log_count, settings, error);
+    if (status == SR_OK)
+        status = read_files(&reader, store, database, logs, log_count, error);
+    if (status == SR_OK && store) {
+        result->facts = *sr_store_facts(store);
+        status = sr_store_append(&result->counts, store, &reader.draft, reporter, error);
+    } else if (status == SR_OK) {
+        set_name(&reader.draft.facts, settings->name, strcmp(logs[0], "-") ? logs[0] : database);
+        result->facts = reader.draft.facts;
+        status = sr_store_create(&result->counts, database, &reader.draft, reporter, error);
+    }
+    result->skipped = reader.skipped;
+    result->format = reader.format;
+    sr_store_close(store);
+    sr_draft_free(&reader.draft);
+    return status;
+}
+
+json_t *sr_ingest_result_json(const sr_ingest_result *result) {
+    const sr_store_counts *counts = &result->counts;
+    return json_pack("{s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:s?, s:b, s:b}", "name",
+                     result->facts.name, "users", (json_int_t)counts->users, "items",
+                     (json_int_t)counts->items, "events", (json_int_t)counts->events, "added",
+                     (json_int_t)counts->added, "repeats", (json_int_t)counts->repeats,
+                     "skipped_rows", (json_int_t)result->skipped, "format",
+                     result->format ? sr_format_name(result->format) : NULL, "has_times",
+                     result->facts.has_times, "synthetic", result->facts.synthetic);
+}

@@ -1,0 +1,141 @@
+#include "ingest/reader.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+enum { ROWS_PER_REPORT = 1 << 12, SKIPS_TO_LIST = 1000 };
+
+static const char *const log_members[] = {"u.data", "ratings.dat", "ratings.csv", "*.inter", NULL};
+static const char *const item_members[] = {"u.item", "movies.dat", "movies.csv", "*.item", NULL};
+static const char *const other_members[] = {"readme*", "licen[sc]e*", "*.md", "*.pdf", NULL};
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool matches(const char *name, const char *const *patterns) {
+    for (; *patterns; patterns++)
+        if (fnmatch(*patterns, name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+/* The one member that matches the patterns, or does not, hidden files aside; or -1. */
+static int64_t only_member(const sr_strings *members, const char *const *patterns, bool matching) {
+    int64_t found = -1, count = 0;
+    for (int64_t i = 0; i < members->count; i++) {
+        const char *name = base_name(sr_strings_at(members, i));
+        if (*name != '.' && matches(name, patterns) == matching) {
+            found = i;
+            count++;
+        }
+    }
+    return count == 1 ? found : -1;
+}
+
+static sr_status select_member(sr_source *source, const char *const *usual, sr_error *error) {
+    static const char *const workbook[] = {"workbook.xml", "content.xml", NULL};
+    const sr_strings *members = sr_source_members(source);
+    if (!members)
+        return SR_OK;
+    int64_t member = only_member(members, usual, true);
+    if (member < 0)
+        member = only_member(members, other_members, false);
+    if (only_member(members, workbook, true) >= 0)
+        return SR_FAIL(error, "%s is a spreadsheet; save it as CSV", sr_source_name(source));
+    if (member < 0)
+        return SR_FAIL(error, "%s holds %lld files; unpack it, and name the ones to read",
+                       sr_source_name(source), (long long)members->count);
+    return sr_source_select(source, member, error);
+}
+
+static sr_status read_rows(sr_reader *reader, sr_source *source,
+                           sr_status (*read)(sr_reader *, sr_rows *, sr_error *), sr_error *error) {
+    sr_rows rows;
+    sr_status status = sr_rows_open(&rows, source, reader->settings->encoding, error);
+    if (status == SR_OK)
+        status = read(reader, &rows, error);
+    sr_rows_free(&rows);
+    return status;
+}
+
+static sr_status read_log_source(sr_reader *reader, sr_source *source, sr_error *error) {
+    SR_TRY(select_member(source, log_members, error));
+    SR_TRY(read_rows(reader, source, sr_read_event_rows, error));
+    const sr_strings *members = sr_source_members(source);
+    int64_t items = members ? only_member(members, item_members, true) : -1;
+    if (items < 0 || only_member(members, log_members, true) < 0 || reader->settings->items)
+        return SR_OK;
+    SR_TRY(sr_source_select(source, items, error));
+    return read_rows(reader, source, sr_read_item_rows, error);
+}
+
+sr_status sr_read_log(sr_reader *reader, const char *path, sr_error *error) {
+    sr_source *source;
+    sr_status status = sr_source_open(&source, path, error);
+    if (status == SR_OK)
+        status = read_log_source(reader, source, error);
+    sr_source_close(source);
+    return status;
+}
+
+sr_status sr_read_items(sr_reader *reader, const char *path, sr_error *error) {
+    sr_source *source;
+    sr_status status = sr_source_open(&source, path, error);
+    if (status == SR_OK)
+        status = select_member(source, item_members, error);
+    if (status == SR_OK)
+        status = read_rows(reader, source, sr_read_item_rows, error);
+    sr_source_close(source);
+    return status;
+}
+
+static sr_status refuse_row(sr_reader *reader, const sr_rows *rows, sr_error *error) {
+    const char *name = sr_source_name(rows->lines.source);
+    if (!reader->settings->skip_bad_rows)
+        return SR_FAIL(error, "%s, line %lld: %s (--skip-bad-rows would leave this row out)", name,
+                       (long long)rows->line, error->message);
+    if (++reader->skipped <= SKIPS_TO_LIST)
+        sr_report_warning(reader->reporter, "skipped %s, line %lld: %s", name,
+                          (long long)rows->line, error->message);
+    else if (reader->skipped == SKIPS_TO_LIST + 1)
+        sr_report_warning(reader->reporter, "further bad rows are counted, but not listed");
+    return SR_OK;
+}
+
+sr_status sr_for_each_row(sr_reader *reader, sr_rows *rows,
+                          sr_status (*take)(void *context, sr_error *error), void *context,
+                          sr_error *error) {
+    const sr_source *source = rows->lines.source;
+    for (int64_t count = 1;; count++) {
+        sr_status status = sr_rows_next(rows, error);
+        if (status == SR_OK && rows->fields.count == 0)
+            return SR_OK;
+        if (status == SR_OK)
+            status = take(context, error);
+        SR_TRY(status == SR_BAD_ROW ? refuse_row(reader, rows, error) : status);
+        if (count % ROWS_PER_REPORT != 0)
+            continue;
+        sr_report_progress(reader->reporter, sr_source_fraction(source), "reading %s: %lld rows",
+                           sr_source_name(source), (long long)count);
+        if (sr_report_should_stop(reader->reporter))
+            return SR_STOP(error, "stopped while reading %s", sr_source_name(source));
+    }
+}
+
+sr_status sr_check_utf8(const char *text, const char *what, sr_error *error) {
+    int ascii = 0;
+    while (text[ascii] && !(text[ascii] & 0x80))
+        ascii++;
+    if (!text[ascii])
+        return SR_OK;
+    json_t *checked = json_string(text + ascii);
+    json_decref(checked);
+    if (checked)
+        return SR_OK;
+    return SR_REFUSE_ROW(error,
+                         "the %s '%.*s\\x%02X...' is not UTF-8; name the file's encoding, as in "
+                         "--encoding windows-1252",
+                         what, (int)sr_min(ascii, 80), text, (unsigned char)text[ascii]);
+}

@@ -1,0 +1,47 @@
+/* A column of times. Its values must agree with each other: on the unit, if they are numbers, and
+ * on whether the day or the month comes first. */
+#ifndef SEQREC_INGEST_TIMES_H
+#define SEQREC_INGEST_TIMES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/error.h"
+
+typedef enum sr_time_unit {
+    SR_UNIT_OPEN,
+    SR_SECONDS,
+    SR_MILLISECONDS,
+    SR_MICROSECONDS,
+    SR_NANOSECONDS,
+    SR_SPREADSHEET_DAYS,
+    SR_PACKED_DATES, /* 20240113 or 20240113093000. */
+} sr_time_unit;
+
+typedef enum sr_date_order { SR_ORDER_OPEN, SR_DAY_FIRST, SR_MONTH_FIRST } sr_date_order;
+
+/* What --time-format said, and what the values so far have settled. */
+typedef struct sr_times {
+    const char *pattern;
+    sr_time_unit unit;
+    bool unit_given;
+    sr_date_order order;
+    bool saw_dates;
+    bool saw_rounding; /* A number such as 1.7E+12, which says too little to give the second. */
+} sr_times;
+
+/* `format` is the value of --time-format, or NULL. */
+sr_status sr_times_start(sr_times *times, const char *format, sr_error *error);
+
+/* Reads one value into milliseconds, or gives SR_USAGE. While the order is open, `*time` takes the
+ * day first and `*month_first` the month; otherwise they are equal. */
+sr_status sr_times_parse(int64_t *time, int64_t *month_first, sr_times *times, const char *text,
+                         sr_error *error);
+
+/* How the values were read, in a few words. */
+const char *sr_times_describe(const sr_times *times);
+
+/* Whether the text is a date, or a number of seconds or finer units that falls after 1973. */
+bool sr_looks_like_time(const char *text);
+
+#endif
