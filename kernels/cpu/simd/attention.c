@@ -38,7 +38,7 @@ static void softmax_lanes(const workspace *w, int64_t lane) {
     float scale = LOG2_E / sqrtf((float)b->size);
     int64_t lanes = b->lanes, stride = precision->stride;
     int32_t keys = (int32_t)b->keys;
-    const float *precisions = data_row(precision, b->start);
+    const float *precisions = optional_data(precision, b->start);
     ivec last = last_keys(b, lane);
     vec largest = vec_load(pairs), sum = {0}, squares = {0};
     for (int32_t j = 1; j < keys; j++)

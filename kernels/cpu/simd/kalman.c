@@ -135,7 +135,7 @@ const sr_kernel sr_simd_jacobian = {jacobian_forward, NULL, jacobian_memory};
 
 /* Fills the scratch with the process noise, and returns it. */
 static const float *process_noise(const sr_op *op) {
-    const float *noise = data_row(&op->in[2], 0);
+    const float *noise = optional_data(&op->in[2], 0);
     int64_t cols = op->in[0].cols;
     for (int64_t c = 0; c < cols; c += LANES)
         vec_store(op->scratch + c, noise ? vec_softplus(vec_get(noise + c, cols - c)) : (vec){0});
@@ -151,7 +151,7 @@ SR_INLINE vec growth(const float *jacobian, int64_t c, int64_t left) {
 static void predict_forward(const sr_op *op) {
     const float *noise = process_noise(op);
     for (int64_t r = 0; r < op->in[0].rows; r++) {
-        const float *variance = data_row(&op->in[0], r), *jacobian = data_row(&op->in[1], r);
+        const float *variance = data_row(&op->in[0], r), *jacobian = optional_data(&op->in[1], r);
         float *next = data_row(&op->out[0], r);
         for (int64_t c = 0, left = op->in[0].cols; left > 0; c += LANES, left -= LANES) {
             vec p = growth(jacobian, c, left) * vec_get(variance + c, left) + vec_load(noise + c);
@@ -167,7 +167,7 @@ static void predict_backward(const sr_op *op) {
     float *sums = op->scratch + padded(cols);
     clear_floats(sums, padded(cols));
     for (int64_t r = 0; r < op->in[0].rows; r++) {
-        const float *variance = data_row(&op->in[0], r), *jacobian = data_row(&op->in[1], r);
+        const float *variance = data_row(&op->in[0], r), *jacobian = optional_data(&op->in[1], r);
         const float *dnext = grad_row(&op->out[0], r);
         float *dvariance = grad_row(&op->in[0], r);
         for (int64_t c = 0, left = cols; left > 0; c += LANES, left -= LANES) {

@@ -2,6 +2,8 @@
 #ifndef SEQREC_KERNELS_CPU_SIMD_KERNELS_H
 #define SEQREC_KERNELS_CPU_SIMD_KERNELS_H
 
+#include <assert.h>
+
 #include "kernels/backend.h"
 #include "kernels/cpu/simd/functions.h"
 
@@ -31,13 +33,21 @@ void sr_simd_rank(void *state, const sr_ranking *ranking) SR_PER_ISA(rank);
 int64_t sr_simd_rank_scratch(int64_t queries, int64_t items, int64_t width)
     SR_PER_ISA(rank_scratch);
 
-/* A row of the values or of the gradient; NULL if the tensor is absent. */
 SR_INLINE float *data_row(const sr_tensor *tensor, int64_t row) {
-    return tensor->cols ? tensor->data + row * tensor->stride : NULL;
+    return tensor->data + row * tensor->stride;
 }
 
 SR_INLINE float *grad_row(const sr_tensor *tensor, int64_t row) {
-    return tensor->cols ? tensor->grad + row * tensor->stride : NULL;
+    return tensor->grad + row * tensor->stride;
+}
+
+/* The same for a tensor that may be absent, which gives NULL. */
+SR_INLINE float *optional_data(const sr_tensor *tensor, int64_t row) {
+    return tensor->cols ? data_row(tensor, row) : NULL;
+}
+
+SR_INLINE float *optional_grad(const sr_tensor *tensor, int64_t row) {
+    return tensor->cols ? grad_row(tensor, row) : NULL;
 }
 
 /* `count`, rounded up to whole vectors. */
@@ -48,6 +58,7 @@ SR_INLINE int64_t padded(int64_t count) {
 /* A kernel lays out `scratch` and `saved` with arenas, and runs the same code on arenas with no
  * base to say how much it needs. */
 static inline sr_arena arena_over(float *memory) {
+    assert(memory);
     return (sr_arena){.base = (char *)memory};
 }
 

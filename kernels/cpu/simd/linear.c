@@ -28,7 +28,7 @@ static void quads_forward(const sr_op *op) {
     const float *diagonals = op->scratch;
     spread_quads(op);
     for (int64_t r = 0; r < op->out[0].rows; r++) {
-        const float *x = data_row(&op->in[0], r), *base = data_row(&op->in[2], r);
+        const float *x = data_row(&op->in[0], r), *base = optional_data(&op->in[2], r);
         float *y = data_row(&op->out[0], r);
         for (int64_t c = 0; c < cols; c += LANES) {
             vec value = vec_get(x + c, cols - c);
@@ -76,7 +76,7 @@ static void narrow_forward(const sr_op *op) {
     int64_t stride = padded(w->rows);
     sr_pack(op->scratch, stride, transposed(w->data, w->stride), w->cols, w->rows);
     for (int64_t r = 0; r < op->out[0].rows; r++) {
-        const float *x = data_row(&op->in[0], r), *base = data_row(&op->in[2], r);
+        const float *x = data_row(&op->in[0], r), *base = optional_data(&op->in[2], r);
         float *y = data_row(&op->out[0], r);
         for (int64_t o = 0; o < w->cols; o++)
             y[o] = (base ? base[o] : 0) + dot(x, op->scratch + o * stride, w->rows);

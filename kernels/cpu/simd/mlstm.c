@@ -22,7 +22,7 @@ typedef struct workspace {
 } workspace;
 
 static workspace place(const sr_op *op, sr_arena scratch, sr_arena saved) {
-    workspace w = {.block = sr_blocks_start(op, true, &scratch, &saved)};
+    workspace w = {0};
     w.stride = op->in[0].rows + PANEL;
     int64_t count = op->groups * w.stride;
     w.levels.high = take_floats(&saved, count);
@@ -33,6 +33,7 @@ static workspace place(const sr_op *op, sr_arena scratch, sr_arena saved) {
     w.by_query = take_floats(&scratch, count);
     w.by_key = take_floats(&scratch, count);
     w.grads = take_pairs(&scratch, op);
+    w.block = sr_blocks_start(op, true, &scratch, &saved);
     w.memory = (sr_op_memory){floats_used(&saved), floats_used(&scratch)};
     return w;
 }
@@ -61,21 +62,22 @@ static void fill_levels(const workspace *w, const sr_op *op, int64_t head) {
 
 /* What gives exp(G - mu) / sqrt(dh) for one vector of queries. */
 typedef struct decays {
-    const float *high, *low;
     vec peak_high, peak_low;
     ivec last;
+    const float *high, *low; /* The keys' levels. */
     float scale;
 } decays;
 
 SR_INLINE decays decays_of(const workspace *w, int64_t lane) {
     const sr_block *b = &w->block;
     int64_t key = b->head * w->stride + b->start, query = b->head * w->stride + b->first + lane;
-    return (decays){w->levels.high + key,
-                    w->levels.low + key,
-                    vec_load(w->peaks.high + query),
-                    vec_load(w->peaks.low + query),
-                    last_keys(b, lane) | (vec_lanes() >= (int32_t)(b->count - lane)),
-                    1 / sqrtf((float)b->size)};
+    ivec spare = vec_lanes() >= (int32_t)(b->count - lane); /* These lanes see no key. */
+    return (decays){.peak_high = vec_load(w->peaks.high + query),
+                    .peak_low = vec_load(w->peaks.low + query),
+                    .last = last_keys(b, lane) | spare,
+                    .high = w->levels.high + key,
+                    .low = w->levels.low + key,
+                    .scale = 1 / sqrtf((float)b->size)};
 }
 
 SR_INLINE vec decay_at(const decays *d, int64_t j) {

@@ -22,7 +22,7 @@ typedef struct workspace {
 
 static workspace place(const sr_op *op, sr_arena scratch, sr_arena saved) {
     int64_t tokens = op->in[0].rows;
-    workspace w = {.block = sr_blocks_start(op, true, &scratch, &saved)};
+    workspace w = {0};
     w.biases = take_pairs(&scratch, op);
     w.weights = take_pairs(&scratch, op);
     w.squares = take_pairs(&scratch, op);
@@ -36,12 +36,13 @@ static workspace place(const sr_op *op, sr_arena scratch, sr_arena saved) {
     w.tracked = op->out[1].cols > 0;
     w.de = grad_of(&op->out[0]);
     if (w.tracked) {
-        w.moments = sr_moments_place(op, &scratch, &saved);
         w.means = take_rows(&saved, op);
         w.de = take_rows(&scratch, op);
         w.masses = take_floats(&saved, op->groups * tokens);
         w.totals = take_floats(&scratch, op->in[0].cols);
+        w.moments = sr_moments_place(op, &scratch, &saved);
     }
+    w.block = sr_blocks_start(op, true, &scratch, &saved);
     w.memory = (sr_op_memory){floats_used(&saved), floats_used(&scratch)};
     return w;
 }
@@ -92,7 +93,7 @@ SR_INLINE float *positions_at(const workspace *w, int64_t j) {
 static void fill_biases(const workspace *w) {
     const sr_block *b = &w->block;
     const sr_batch *batch = b->op->batch;
-    const float *time_bias = data_row(&b->op->in[5], 0);
+    const float *time_bias = optional_data(&b->op->in[5], 0);
     for (int64_t j = 0; j < b->keys; j++)
         for (int64_t lane = 0; lane < b->lanes; lane += LANES)
             vec_store(w->biases + j * b->lanes + lane, vec_load(positions_at(w, j) + lane));
@@ -109,7 +110,7 @@ static void fill_biases(const workspace *w) {
 static void biases_backward(const workspace *w) {
     const sr_block *b = &w->block;
     const sr_batch *batch = b->op->batch;
-    float *dtime_bias = grad_row(&b->op->in[5], 0);
+    float *dtime_bias = optional_grad(&b->op->in[5], 0);
     for (int64_t j = 0; j < b->keys; j++)
         add_scaled(positions_at(w, j), w->biases + j * b->lanes, 1, b->lanes);
     for (int64_t lane = 0; dtime_bias && lane < b->count; lane++) {
@@ -132,7 +133,7 @@ static void biases_backward(const workspace *w) {
 /* Fills `weights`, `squares` and `slopes` from z, and returns each query's sum of a^2. */
 static vec weigh_lanes(const workspace *w, int64_t lane) {
     const sr_block *b = &w->block;
-    const float *z = b->kept, *precisions = data_row(&b->op->in[3], b->start);
+    const float *z = b->kept, *precisions = optional_data(&b->op->in[3], b->start);
     float *weights = w->weights, *squares = w->squares, *slopes = w->slopes;
     int64_t stride = b->op->in[3].stride, lanes = b->lanes, keys = b->keys;
     ivec last = last_keys(b, lane);

@@ -5,7 +5,7 @@ static void gather_forward(const sr_op *op) {
     const int32_t *index = sr_op_index(op);
     int64_t cols = op->out[0].cols;
     for (int64_t r = 0; r < op->out[0].rows; r++) {
-        const float *entry = data_row(&op->in[0], index[r]), *base = data_row(&op->in[1], r);
+        const float *entry = data_row(&op->in[0], index[r]), *base = optional_data(&op->in[1], r);
         float *y = data_row(&op->out[0], r);
         for (int64_t c = 0; c < cols; c += LANES) {
             vec value = vec_get(entry + c, cols - c);
@@ -43,7 +43,7 @@ static void norm_statistics(const sr_op *op) {
 
 static void norm_forward(const sr_op *op) {
     int64_t groups = op->groups, size = op->in[0].cols / groups;
-    const float *gain = data_row(&op->in[1], 0), *bias = data_row(&op->in[2], 0);
+    const float *gain = optional_data(&op->in[1], 0), *bias = optional_data(&op->in[2], 0);
     norm_statistics(op);
     for (int64_t r = 0; r < op->in[0].rows; r++) {
         const float *x = data_row(&op->in[0], r), *inverses = data_row(&op->out[1], r);
@@ -62,9 +62,9 @@ static void norm_forward(const sr_op *op) {
 
 SR_INLINE void norm_group_backward(const sr_op *op, int64_t r, int64_t g, int64_t size) {
     const float *x = data_row(&op->in[0], r), *dy = grad_row(&op->out[0], r);
-    const float *gain = data_row(&op->in[1], 0);
+    const float *gain = optional_data(&op->in[1], 0);
     float *dx = grad_row(&op->in[0], r);
-    float *dgain = grad_row(&op->in[1], 0), *dbias = grad_row(&op->in[2], 0);
+    float *dgain = optional_grad(&op->in[1], 0), *dbias = optional_grad(&op->in[2], 0);
     float mean = op->saved[r * op->groups + g], inverse = data_row(&op->out[1], r)[g];
     float scale = op->scale, share = 1 / (float)size;
     vec sum = {0}, along = {0};
@@ -120,8 +120,8 @@ static void blend_forward(const sr_op *op) {
     sr_activation activation = op->activation;
     vec_dropout dropout = vec_dropout_at(op->dropout);
     for (int64_t r = 0; r < op->out[0].rows; r++) {
-        const float *x = data_row(&op->in[0], r), *factor = data_row(&op->in[1], r);
-        const float *base = data_row(&op->in[2], r);
+        const float *x = data_row(&op->in[0], r), *factor = optional_data(&op->in[1], r);
+        const float *base = optional_data(&op->in[2], r);
         float *y = data_row(&op->out[0], r);
         uint32_t key = dropout_row(op, r);
         for (int64_t c = 0, left = cols; left > 0; c += LANES, left -= LANES) {
@@ -140,10 +140,10 @@ static void blend_backward(const sr_op *op) {
     sr_activation activation = op->activation;
     vec_dropout dropout = vec_dropout_at(op->dropout);
     for (int64_t r = 0; r < op->out[0].rows; r++) {
-        const float *x = data_row(&op->in[0], r), *factor = data_row(&op->in[1], r);
+        const float *x = data_row(&op->in[0], r), *factor = optional_data(&op->in[1], r);
         const float *dy = grad_row(&op->out[0], r);
-        float *dx = grad_row(&op->in[0], r), *dfactor = grad_row(&op->in[1], r);
-        float *dbase = grad_row(&op->in[2], r);
+        float *dx = grad_row(&op->in[0], r), *dfactor = optional_grad(&op->in[1], r);
+        float *dbase = optional_grad(&op->in[2], r);
         uint32_t key = dropout_row(op, r);
         for (int64_t c = 0, left = cols; left > 0; c += LANES, left -= LANES) {
             vec_curve curve = activate(activation, vec_get(x + c, left));
@@ -167,7 +167,7 @@ static void combine_forward(const sr_op *op) {
     const float *weights = op->in[0].data;
     int64_t streams = op->in[0].cols, cols = op->out[0].cols;
     for (int64_t r = 0; r < op->out[0].rows; r++) {
-        const float *base = data_row(&op->in[1], r), *x[SR_MAX_STREAMS];
+        const float *base = optional_data(&op->in[1], r), *x[SR_MAX_STREAMS];
         float *y = data_row(&op->out[0], r);
         for (int64_t i = 0; i < streams; i++)
             x[i] = data_row(&op->in[2 + i], r);
