@@ -7,6 +7,9 @@
 #include "core/csv.h"
 #include "core/file.h"
 #include "core/hash.h"
+#include "eval/records.h"
+
+#define HEADER "user,item,rank,item_count,history_length"
 
 static void identify(sr_cases *cases, const sr_case *one, const char *user, const char *item) {
     const int64_t counts[] = {one->item_count, one->history_length};
@@ -63,7 +66,7 @@ sr_status sr_cases_write(const sr_cases *cases, const sr_dataset *dataset, const
     sr_output output;
     sr_status status = sr_output_open(&output, path, error);
     if (status == SR_OK)
-        fputs("user,item,rank,item_count,history_length\n", output.stream);
+        fputs(HEADER "\n", output.stream);
     for (int64_t i = 0; status == SR_OK && i < cases->count; i++) {
         const sr_case *one = &cases->at[i];
         sr_csv_write(output.stream, sr_ids_at(&dataset->users, one->user));
@@ -74,4 +77,39 @@ sr_status sr_cases_write(const sr_cases *cases, const sr_dataset *dataset, const
                 one->history_length);
     }
     return sr_output_close(&output, status, error);
+}
+
+typedef struct case_reader {
+    sr_cases *cases;
+    int64_t capacity;
+} case_reader;
+
+static sr_status take_case(void *context, const char *const *fields, int64_t line,
+                           sr_error *error) {
+    (void)line;
+    case_reader *reader = context;
+    sr_cases *cases = reader->cases;
+    sr_case one = {.user = -1, .item = -1};
+    int32_t item_count;
+    if (*fields[2])
+        SR_TRY(sr_field_whole(&one.rank, fields[2], 1, "rank", error));
+    SR_TRY(sr_field_whole(&item_count, fields[3], 0, "item_count", error));
+    SR_TRY(sr_field_whole(&one.history_length, fields[4], 1, "history_length", error));
+    SR_TRY(sr_reserve(&cases->at, &reader->capacity, cases->count + 1, sizeof one, error));
+    one.item_count = item_count;
+    cases->at[cases->count++] = one;
+    identify(cases, &one, fields[0], fields[1]);
+    return SR_OK;
+}
+
+sr_status sr_cases_read(sr_cases *cases, const char *path, sr_error *error) {
+    *cases = (sr_cases){0};
+    const sr_record_reader reader = {
+        .columns = {"user", "item", "rank", "itemcount", "historylength"},
+        .required = 5,
+        .header = HEADER,
+        .take = take_case,
+        .context = &(case_reader){cases}};
+    SR_TRY(sr_records_read(&reader, path, error));
+    return cases->count ? SR_OK : SR_FAIL(error, "%s has no ranks; evaluate again", path);
 }

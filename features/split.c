@@ -22,17 +22,34 @@ static int64_t time_quantile(const sr_dataset *dataset, int percent) {
     return low;
 }
 
+/* Reads Unix seconds, or an ISO 8601 day or second in UTC. */
+static bool parse_time(int64_t *time, const char *text) {
+    static const char *const patterns[] = {"%F", "%FT%T", "%FT%TZ", "%F %T"};
+    char *end;
+    int64_t seconds = strtoll(text, &end, 10);
+    bool parsed = end != text && !*end;
+    for (int64_t i = 0; !parsed && i < SR_COUNT(patterns); i++) {
+        struct tm parts = {0};
+        end = strptime(text, patterns[i], &parts);
+        int day = parts.tm_mday;
+        seconds = timegm(&parts); /* It moves a day that does not exist into the next month. */
+        parsed = end && !*end && parts.tm_mday == day && strcspn(text, "-") == strlen("2024");
+    }
+    if (!parsed || seconds < SR_TIME_MIN / 1000 || seconds > SR_TIME_MAX / 1000)
+        return false;
+    *time = 1000 * seconds;
+    return true;
+}
+
 static sr_status period_start(int64_t *start, const sr_dataset *dataset, const char *flag,
                               const char *date, int percent, sr_error *error) {
-    if (!date) {
+    if (!date)
         *start = time_quantile(dataset, percent);
-        return SR_OK;
-    }
-    struct tm parts = {0};
-    const char *end = strptime(date, "%Y-%m-%d", &parts);
-    if (!end || *end)
-        return SR_MISUSE(error, "--%s takes a date such as 2024-01-31, not '%.100s'", flag, date);
-    *start = 1000 * (int64_t)timegm(&parts);
+    else if (!parse_time(start, date))
+        return SR_MISUSE(error,
+                         "--%s takes 2024-01-31, 2024-01-31T09:30:00 (both in UTC) or Unix "
+                         "seconds, not '%.100s'",
+                         flag, date);
     return SR_OK;
 }
 

@@ -1,0 +1,59 @@
+#include "eval/evaluate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "eval/result.h"
+
+sr_status sr_evaluation_protocol(sr_protocol *protocol, const sr_model *model, sr_error *error) {
+    SR_TRY(sr_protocol_from_record(protocol, model->record, error));
+    if (protocol->split == SR_SPLIT_NONE)
+        return SR_FAIL(error, "the model was trained with --split none, so it has seen every "
+                              "target; train one with --split last or time to evaluate");
+    return SR_OK;
+}
+
+static sr_status check_origin(const sr_model *model, const sr_dataset *dataset, sr_error *error) {
+    sr_protocol protocol;
+    SR_TRY(sr_evaluation_protocol(&protocol, model, error));
+    const char *trained = json_string_value(json_object_get(model->record, "fingerprint"));
+    sr_fingerprint given = sr_dataset_fingerprint(dataset);
+    if (!trained || strcmp(trained, given.text) ||
+        sr_model_item_count(model) != dataset->items.names.count)
+        return SR_FAIL(error,
+                       "the model was trained on other data (fingerprint %.16s, not %s), and may "
+                       "have seen these targets; use the database as it was then, or train again",
+                       trained ? trained : "unknown", given.text);
+    return SR_OK;
+}
+
+static const char *query_time(const sr_model *model) {
+    if (!model->reads_times)
+        return NULL;
+    return model->settings.query_time == SR_QUERY_TIME_NEXT ? "next" : "last";
+}
+
+sr_status sr_evaluate(sr_evaluation *evaluation, const sr_rank_job *job, sr_error *error) {
+    *evaluation = (sr_evaluation){0};
+    sr_eval_lists lists;
+    SR_TRY(sr_eval_lists_parse(&lists, job->settings, error));
+    SR_TRY(check_origin(job->model, job->dataset, error));
+    SR_TRY(sr_cases_create(&evaluation->cases, job->dataset, job->settings->on, error));
+    int32_t *best_places = sr_allocate(job->dataset->items.names.count, sizeof *best_places);
+    if (!best_places)
+        return SR_NO_MEMORY(error);
+    bool sampled = job->settings->sampled_negatives > 0;
+    int64_t depth = sampled ? 0 : lists.cutoffs.values[lists.cutoffs.count - 1];
+    const sr_result_source source = {.model = job->model->kind->name,
+                                     .ranked_by = sampled ? SR_RANKED_SAMPLED : SR_RANKED_FULL,
+                                     .query_time = query_time(job->model),
+                                     .best_places = best_places,
+                                     .dataset = job->dataset,
+                                     .settings = job->settings,
+                                     .reporter = job->reporter};
+    sr_status status = sr_cases_rank(&evaluation->cases, best_places, depth, job, error);
+    if (status == SR_OK)
+        status = sr_evaluation_finish(evaluation, &source, error);
+    free(best_places);
+    return status;
+}
