@@ -209,6 +209,7 @@ static sr_status take_header(sr_header *header, const sr_rows *rows, sr_error *e
     sr_strings_free(&header->names);
     header->dialect = rows->dialect;
     header->last_line = rows->lines.number;
+    header->unnamed = rows->fields.count - sr_rows_width(rows);
     for (int64_t i = 0, width = sr_rows_width(rows); i < width; i++)
         SR_TRY(sr_strings_add(&header->names, sr_rows_field(rows, i),
                               sr_strings_length(&rows->fields, i), error));
@@ -248,7 +249,8 @@ sr_status sr_header_pass(const sr_header *header, sr_rows *rows, bool peeking, s
 
 sr_status sr_header_check_row(const sr_header *header, const sr_rows *rows, sr_error *error) {
     int64_t expected = header->names.count, count = rows->fields.count;
-    if (count == expected || (count > expected && sr_rows_width(rows) <= expected))
+    if (count >= expected &&
+        (count <= expected + header->unnamed || sr_rows_width(rows) <= expected))
         return SR_OK;
     return SR_REFUSE_ROW(error, "the row that starts with '%.80s' has %lld field%s, not %lld%s",
                          sr_rows_field(rows, 0), (long long)count, count == 1 ? "" : "s",

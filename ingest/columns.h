@@ -24,6 +24,7 @@ typedef struct sr_wish {
 
 typedef struct sr_header {
     sr_strings names; /* Without the empty ones at the end. */
+    int64_t unnamed;  /* How many those were. */
     sr_dialect dialect;
     int64_t last_line; /* 0 for JSON, and for a file that has none. */
 } sr_header;
@@ -60,7 +61,7 @@ sr_status sr_header_seek(sr_header *header, sr_rows *rows, const sr_wish *wishes
 /* Goes back to the first row after the header. */
 sr_status sr_header_pass(const sr_header *header, sr_rows *rows, bool peeking, sr_error *error);
 
-/* SR_BAD_ROW unless the row has a field for each name, and nothing beyond them. */
+/* SR_BAD_ROW unless the row has a field for each name, and nothing beyond the header. */
 sr_status sr_header_check_row(const sr_header *header, const sr_rows *rows, sr_error *error);
 
 #endif
