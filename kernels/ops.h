@@ -15,7 +15,7 @@
 #include "core/batch.h"
 #include "core/random.h"
 
-/* What a tensor has a row for. The tape keeps `rows` in step with the batch. */
+/* What a tensor has a row for. */
 typedef enum sr_extent { SR_FIXED, SR_TOKENS, SR_PICKS } sr_extent;
 
 /* A row-major matrix in back-end memory, with no promise of alignment. Absent when `cols` is 0. */

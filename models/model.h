@@ -8,6 +8,8 @@
 #include "models/transitions.h"
 #include "models/weights.h"
 
+enum { SR_MODEL_FORMAT_VERSION = 1 };
+
 typedef struct sr_model {
     /* Where it came from: {"model", "settings", "training", "protocol", "fingerprint",
      * "has_times"}, and once it is trained "best_epoch" and "seqrec_version". The three tables of

@@ -14,7 +14,6 @@ typedef struct sr_model_kind {
     /* For a model with BFT, the name of the same model without it; otherwise NULL. */
     const char *backbone;
     bool masked;      /* Sees both directions, and learns by filling in masked items. */
-    bool uses_heads;  /* Splits its width among `heads`. */
     bool reads_times; /* Where the data has them. */
     bool transitions; /* A baseline that counts which item follows which. */
 } sr_model_kind;

@@ -4,6 +4,8 @@
 
 #include "core/settings.h"
 
+enum { SR_MAX_LAYERS = 64 };
+
 typedef enum sr_similarity { SR_SIMILARITY_DOT, SR_SIMILARITY_COSINE } sr_similarity;
 typedef enum sr_query_time { SR_QUERY_TIME_LAST, SR_QUERY_TIME_NEXT } sr_query_time;
 typedef enum sr_bft_prior { SR_PRIOR_ITEM, SR_PRIOR_FREQUENCY, SR_PRIOR_MLP } sr_bft_prior;

@@ -1,0 +1,17 @@
+/* The encoders. Each maps the embedded tokens [T, D] to their outputs [T, D]. */
+#ifndef SEQREC_MODELS_ENCODERS_H
+#define SEQREC_MODELS_ENCODERS_H
+
+#include "models/layers.h"
+
+sr_tensor sr_transformer_encode(sr_net *net, sr_tensor h);
+sr_tensor sr_hstu_encode(sr_net *net, sr_tensor h);
+sr_tensor sr_ssm_encode(sr_net *net, sr_tensor h);
+sr_tensor sr_mhc_encode(sr_net *net, sr_tensor x);
+sr_tensor sr_mhc_adapters_encode(sr_net *net, sr_tensor x);
+sr_tensor sr_xlstm_encode(sr_net *net, sr_tensor x);
+
+/* The state-space layer of the current block, before its dropout; mHC wraps it. */
+sr_tensor sr_ssm_layer(sr_net *net, sr_tensor x);
+
+#endif

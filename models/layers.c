@@ -1,0 +1,92 @@
+#include "models/layers.h"
+
+static const float LAYER_NORM_EPSILON = 1e-5f, RMS_EPSILON = 1e-6f;
+
+sr_tensor sr_apply(sr_net *net, sr_op op) {
+    op.out[0] = sr_tape_tensor(&net->tape, op.in[0], op.in[0].cols);
+    return sr_tape_add(&net->tape, op);
+}
+
+sr_tensor sr_gather(sr_net *net, sr_tensor base, sr_tensor table, sr_index index) {
+    const sr_batch_size *size = &net->tape.batch.size;
+    sr_tensor like = index == SR_BY_PICK ? (sr_tensor){.rows = size->picks, .extent = SR_PICKS}
+                                         : (sr_tensor){.rows = size->tokens, .extent = SR_TOKENS};
+    sr_tensor y = sr_tape_tensor(&net->tape, like, table.cols);
+    return sr_tape_add(&net->tape, (sr_op){SR_OP_GATHER, {table, base}, {y}, .index = index});
+}
+
+sr_tensor sr_product(sr_net *net, sr_tensor base, sr_tensor x, sr_tensor w, int64_t groups) {
+    sr_tensor y = sr_tape_tensor(&net->tape, x, groups * w.cols);
+    return sr_tape_add(&net->tape, (sr_op){SR_OP_LINEAR, {x, w, base}, {y}, .groups = groups});
+}
+
+sr_tensor sr_activate(sr_net *net, sr_activation activation, sr_tensor x) {
+    return sr_gate(net, SR_NONE, activation, x);
+}
+
+sr_tensor sr_gate(sr_net *net, sr_tensor factor, sr_activation activation, sr_tensor x) {
+    return sr_apply(net, (sr_op){SR_OP_BLEND, {x, factor}, .activation = activation});
+}
+
+sr_tensor sr_add_dropout(sr_net *net, sr_tensor base, sr_tensor x) {
+    return sr_apply(net, (sr_op){SR_OP_BLEND, {x, SR_NONE, base}, .dropout = net->dropout});
+}
+
+sr_tensor sr_combine(sr_net *net, sr_tensor base, sr_tensor weights, const sr_tensor *terms) {
+    sr_tensor y = sr_tape_tensor(&net->tape, terms[0], terms[0].cols);
+    sr_op op = {SR_OP_COMBINE, {weights, base}, {y}};
+    for (int64_t i = 0; i < weights.cols; i++)
+        op.in[2 + i] = terms[i];
+    return sr_tape_add(&net->tape, op);
+}
+
+sr_tensor sr_normalise(sr_tensor *inverse, sr_net *net, sr_op op) {
+    op.kind = SR_OP_NORM;
+    op.groups = op.groups ? op.groups : 1;
+    op.scale = op.scale > 0 ? op.scale : 1;
+    op.out[1] = sr_tape_tensor(&net->tape, op.in[0], op.groups);
+    if (inverse)
+        *inverse = op.out[1];
+    return sr_apply(net, op);
+}
+
+sr_layer sr_linear(sr_net *net, const char *name, sr_tensor x, int64_t cols) {
+    sr_tensor weight = sr_net_matrix(net, name, "weight", x.cols, cols, SR_SMALL);
+    sr_tensor bias = sr_net_vector(net, name, "bias", cols, SR_ZEROS);
+    return (sr_layer){sr_product(net, sr_broadcast(bias), x, weight, 1), weight};
+}
+
+sr_tensor sr_project(sr_net *net, const char *name, sr_tensor x, int64_t cols, int64_t groups,
+                     sr_start start) {
+    sr_tensor weight = sr_net_matrix(net, name, "weight", x.cols, cols / groups, start);
+    return sr_product(net, SR_NONE, x, weight, groups);
+}
+
+sr_layer sr_layer_norm(sr_net *net, const char *name, sr_tensor x) {
+    sr_layer layer = {.weight = sr_net_vector(net, name, "gain", x.cols, SR_ONES)};
+    sr_tensor bias = sr_net_vector(net, name, "bias", x.cols, SR_ZEROS);
+    sr_op op = {.in = {x, layer.weight, bias}, .centred = true, .epsilon = LAYER_NORM_EPSILON};
+    layer.y = sr_normalise(&layer.inverse, net, op);
+    return layer;
+}
+
+sr_tensor sr_rms_norm(sr_net *net, const char *name, sr_tensor x) {
+    sr_tensor gain = sr_net_vector(net, name, "gain", x.cols, SR_ONES);
+    return sr_normalise(NULL, net, (sr_op){.in = {x, gain}, .epsilon = RMS_EPSILON});
+}
+
+sr_tensor sr_head_norm(sr_net *net, const char *name, sr_tensor x) {
+    sr_tensor gain = sr_net_vector(net, name, "gain", x.cols, SR_ONES);
+    sr_op op = {.in = {x, gain},
+                .groups = net->settings->heads,
+                .centred = true,
+                .epsilon = LAYER_NORM_EPSILON};
+    return sr_normalise(NULL, net, op);
+}
+
+sr_tensor sr_convolve(sr_net *net, const char *name, sr_tensor x, int64_t width) {
+    sr_start start = {.uniform = 1 / sqrt((double)width), .decays = true};
+    sr_tensor weight = sr_net_matrix(net, name, "weight", width, x.cols, start);
+    sr_tensor bias = sr_net_vector(net, name, "bias", x.cols, SR_ZEROS);
+    return sr_apply(net, (sr_op){SR_OP_CONVOLUTION, {x, weight, bias}});
+}

@@ -1,0 +1,89 @@
+#include "models/model.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "models/network.h"
+
+static sr_status read_record(sr_model *model, sr_error *error) {
+    const char *name = json_string_value(json_object_get(model->record, "model"));
+    SR_TRY(sr_model_kind_find(&model->kind, name ? name : "", error));
+    sr_model_settings *settings = &model->settings;
+    sr_settings_reset(sr_model_settings_table, settings);
+    SR_TRY(sr_settings_from_json((sr_settings[]){{sr_model_settings_table, settings}, {0}},
+                                 json_object_get(model->record, "settings"), error));
+    if (model->kind->encoder && (settings->max_len == SR_UNSET || isnan(settings->dropout) ||
+                                 isnan(settings->attention_dropout)))
+        return SR_FAIL(error, "the record leaves a setting undecided");
+    model->reads_times = model->kind->reads_times && settings->time_bias &&
+                         json_is_true(json_object_get(model->record, "has_times"));
+    return SR_OK;
+}
+
+static sr_status copy_catalogue(sr_model *model, const sr_catalogue *catalogue, sr_error *error) {
+    const sr_strings *ids = catalogue->ids, *titles = catalogue->titles;
+    for (int64_t i = 0; i < ids->count; i++) {
+        int32_t index;
+        SR_TRY(sr_ids_add(&index, &model->items, sr_strings_at(ids, i), sr_strings_length(ids, i),
+                          error));
+        if (index != i)
+            return SR_FAIL(error, "the item '%.100s' is listed twice", sr_strings_at(ids, i));
+    }
+    for (int64_t i = 0; titles && i < titles->count; i++)
+        SR_TRY(sr_strings_add(&model->titles, sr_strings_at(titles, i),
+                              sr_strings_length(titles, i), error));
+    model->item_counts = sr_allocate(ids->count, sizeof *model->item_counts);
+    if (!model->item_counts)
+        return SR_NO_MEMORY(error);
+    memcpy(model->item_counts, catalogue->counts, (size_t)ids->count * sizeof *model->item_counts);
+    return SR_OK;
+}
+
+static sr_status fill(sr_model *model, const json_t *record, const sr_catalogue *catalogue,
+                      sr_error *error) {
+    model->record = json_deep_copy(record);
+    if (!model->record)
+        return SR_NO_MEMORY(error);
+    SR_TRY(read_record(model, error));
+    SR_TRY(copy_catalogue(model, catalogue, error));
+    return model->kind->encoder ? sr_network_declare(model, error) : SR_OK;
+}
+
+sr_status sr_model_create(sr_model **model, const json_t *record, const sr_catalogue *catalogue,
+                          sr_error *error) {
+    *model = sr_allocate(1, sizeof **model);
+    sr_status status = *model ? fill(*model, record, catalogue, error) : SR_NO_MEMORY(error);
+    if (status != SR_OK) {
+        sr_model_free(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+void sr_model_free(sr_model *model) {
+    if (!model)
+        return;
+    json_decref(model->record);
+    sr_ids_free(&model->items);
+    sr_strings_free(&model->titles);
+    free(model->item_counts);
+    sr_weights_free(&model->weights);
+    sr_transitions_free(&model->transitions);
+    free(model);
+}
+
+json_t *sr_model_describe(const sr_model *model) {
+    char checksum[17];
+    snprintf(checksum, sizeof checksum, "%016" PRIx64, model->checksum);
+    json_t *description = json_deep_copy(model->record);
+    json_t *facts = json_pack("{si sI sI ss}", "format_version", SR_MODEL_FORMAT_VERSION, "items",
+                              (json_int_t)sr_model_item_count(model), "parameters",
+                              (json_int_t)sr_weights_total(&model->weights), "checksum", checksum);
+    if (json_object_update_new(description, facts) != 0) {
+        json_decref(description);
+        return NULL;
+    }
+    return description;
+}

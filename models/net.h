@@ -1,0 +1,57 @@
+/* What a model's code writes with: the tape, the settings, and its weights by name.
+ *
+ * A model is written once, forward only. Asking for a weight is also what declares it, so the same
+ * code says which weights a model has. Nothing here fails on the spot: the first failure is kept in
+ * the net, and read when the model's code has run. */
+#ifndef SEQREC_MODELS_NET_H
+#define SEQREC_MODELS_NET_H
+
+#include "models/model.h"
+#include "models/tape.h"
+
+/* BFT's state as it passes through the blocks. */
+typedef struct sr_tracking {
+    sr_tensor variance; /* [T, D]; absent in a model without BFT. */
+    sr_tensor initial_variance;
+    sr_tensor gains[SR_MAX_LAYERS];
+} sr_tracking;
+
+enum { SR_NO_BLOCK = -1 };
+
+typedef struct sr_net {
+    sr_tape tape;
+    const sr_model *model;
+    const sr_model_settings *settings;
+    float dropout;
+    int64_t block; /* Names get the prefix "blocks.N.", unless it is SR_NO_BLOCK. */
+    sr_tracking tracking;
+
+    sr_weights *declaring;     /* Where new weights go; NULL once the model has them all. */
+    float *values, *gradients; /* The flat blocks, in the device's memory. */
+    /* The weight that each request found by name in the first pass, so that later ones need not. */
+    int64_t *requests, request_count, request_capacity;
+
+    sr_status status;
+    sr_error error;
+} sr_net;
+
+/* Loops `net->block` over the encoder's blocks, and leaves it at SR_NO_BLOCK. */
+bool sr_net_next_block(sr_net *net);
+
+/* The weight NAME.PART, or NAME if `part` is NULL. Asking twice gives the same weight. */
+sr_tensor sr_net_matrix(sr_net *net, const char *name, const char *part, int64_t rows, int64_t cols,
+                        sr_start start);
+sr_tensor sr_net_vector(sr_net *net, const char *name, const char *part, int64_t cols,
+                        sr_start start);
+
+/* Returns `holds`. If it is false, the settings are refused with `message`. */
+bool sr_net_require(sr_net *net, bool holds, const char *message);
+
+/* The same for the usual need, that --heads divides --dim. */
+bool sr_net_require_heads(sr_net *net);
+
+#define SR_ZEROS ((sr_start){0})
+#define SR_ONES ((sr_start){.mean = 1})
+#define SR_SMALL ((sr_start){.normal = 0.02, .decays = true})
+
+#endif

@@ -1,0 +1,36 @@
+#include "models/registry.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#include "models/encoders.h"
+
+const sr_model_kind sr_model_kinds[] = {
+    {"popular"},
+    {"markov", .transitions = true},
+    {"sasrec", sr_transformer_encode},
+    {"sasrec-bft", sr_transformer_encode, .backbone = "sasrec"},
+    {"bert4rec", sr_transformer_encode, .masked = true},
+    {"bert4rec-bft", sr_transformer_encode, .backbone = "bert4rec", .masked = true},
+    {"hstu", sr_hstu_encode, .reads_times = true},
+    {"hstu-bft", sr_hstu_encode, .backbone = "hstu", .reads_times = true},
+    {"ssm", sr_ssm_encode},
+    {"mhc-ssm", sr_mhc_encode},
+    {"mhc-ssm-adapters", sr_mhc_adapters_encode},
+    {"xlstm", sr_xlstm_encode},
+    {0},
+};
+
+sr_status sr_model_kind_find(const sr_model_kind **kind, const char *name, sr_error *error) {
+    char names[512] = "";
+    int length = 0;
+    for (const sr_model_kind *row = sr_model_kinds; row->name; row++) {
+        if (strcasecmp(row->name, name) == 0) {
+            *kind = row;
+            return SR_OK;
+        }
+        length += snprintf(names + length, sizeof names - (size_t)length, "%s%s",
+                           length ? ", " : "", row->name);
+    }
+    return SR_MISUSE(error, "unknown model '%.100s'; the models are %s", name, names);
+}

@@ -1,0 +1,48 @@
+#include "models/settings.h"
+
+#include "kernels/ops.h"
+
+#define FIELD(name) offsetof(sr_model_settings, name)
+
+const sr_setting sr_model_settings_table[] = {
+    {"dim", SR_INTEGER, FIELD(dim), "64", "width of the embeddings and the encoder", 1, 4096},
+    {"layers", SR_INTEGER, FIELD(layers), "2", "blocks in the encoder", 1, SR_MAX_LAYERS},
+    {"heads", SR_INTEGER, FIELD(heads), "2", "heads, which must divide --dim", 1, 64},
+    {"max-len", SR_INTEGER, FIELD(max_len), "auto", "window: the most events read at once", 2,
+     4096},
+    {"dropout", SR_REAL, FIELD(dropout), "auto", "dropout on the input and in the blocks", 0, 0.95},
+    {"attention-dropout", SR_REAL, FIELD(attention_dropout), "auto",
+     "sasrec, bert4rec: dropout on the attention weights", 0, 0.95},
+    {"similarity", SR_CHOICE, FIELD(similarity), "dot", "how an output scores an item",
+     .choices = "dot|cosine"},
+    {"temperature", SR_REAL, FIELD(temperature), "0.1", "divides cosine scores", 0.01, 100},
+    {"time-bias", SR_SWITCH, FIELD(time_bias), "true",
+     "hstu: learn a bias for the time between events, if the data has times"},
+    {"query-time", SR_CHOICE, FIELD(query_time), "last",
+     "hstu: measure those times from the last event, or from the one to predict",
+     .choices = "last|next"},
+    {"bft-prior", SR_CHOICE, FIELD(bft.prior), "item",
+     "BFT: where the initial precision comes from", .choices = "item|frequency|mlp"},
+    {"bft-nu", SR_REAL, FIELD(bft.nu), "1", "BFT: degrees of freedom of the variance prior", 0.001,
+     1000},
+    {"bft-s0", SR_REAL, FIELD(bft.s0), "1", "BFT: scale of the variance prior", 0, 1000},
+    {"bft-kriging", SR_SWITCH, FIELD(bft.kriging), "true", "BFT: weigh attention by precision"},
+    {"bft-gain", SR_SWITCH, FIELD(bft.gain), "true", "BFT: scale the residual by the Kalman gain"},
+    {"bft-gain-gradient", SR_SWITCH, FIELD(bft.gain_gradient), "true",
+     "BFT: let gradients flow through the gain"},
+    {"bft-jacobian", SR_SWITCH, FIELD(bft.jacobian), "true",
+     "BFT: carry the variance through the feed-forward Jacobian"},
+    {"bft-process-noise", SR_SWITCH, FIELD(bft.process_noise), "true",
+     "BFT: add learned noise to the variance between blocks"},
+    {"streams", SR_INTEGER, FIELD(streams), "4", "mhc-ssm: residual streams", 1, SR_MAX_STREAMS},
+    {"sinkhorn-rounds", SR_INTEGER, FIELD(sinkhorn_rounds), "8",
+     "mhc-ssm: rounds that balance the mixing matrix", 1, SR_MAX_SINKHORN_ROUNDS},
+    {"blocks", SR_TEXT, FIELD(blocks), "ms",
+     "xlstm: the stack, m for mLSTM and s for sLSTM, repeated to fill --layers",
+     .choices = "LETTERS"},
+    {"markov-order", SR_INTEGER, FIELD(markov_order), "5",
+     "markov: how many events back, and ahead, it looks", 1, 20},
+    {"markov-decay", SR_REAL, FIELD(markov_decay), "0.6",
+     "markov: the weight of an event relative to the next nearer one", 0.01, 1},
+    {0},
+};

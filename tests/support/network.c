@@ -1,0 +1,95 @@
+#include "tests/support/network.h"
+
+#include <stdio.h>
+
+#include "core/hash.h"
+#include "models/network.h"
+#include "tests/support/check.h"
+
+sr_model *make_model(const char *name, const char *settings, int64_t items, const int64_t *counts,
+                     bool has_times) {
+    json_t *record = json_pack("{ss s{si si si} sb}", "model", name, "settings", "max_len", 9,
+                               "dropout", 0, "attention_dropout", 0, "has_times", has_times);
+    assert_int_equal(
+        json_object_update_new(json_object_get(record, "settings"), json_loads(settings, 0, NULL)),
+        0);
+    sr_strings ids = {0};
+    for (int64_t i = 0; i < items; i++) {
+        char id[24];
+        assert_ok(sr_strings_add(&ids, id, (size_t)snprintf(id, sizeof id, "%d", (int)i), &error));
+    }
+    int64_t *zeros = sr_allocate(items, sizeof *zeros);
+    sr_model *model;
+    assert_ok(sr_model_create(&model, record, &(sr_catalogue){&ids, NULL, counts ? counts : zeros},
+                              &error));
+    assert_ok(sr_weights_allocate(&model->weights, &error));
+    sr_weights_start(&model->weights, 1);
+    free(zeros);
+    sr_strings_free(&ids);
+    json_decref(record);
+    return model;
+}
+
+void perturb_weights(sr_model *model, double deviation, uint64_t seed) {
+    for (int64_t i = 0; i < model->weights.entry_count; i++) {
+        const sr_weight *weight = &model->weights.entries[i];
+        uint64_t key = sr_hash(seed, weight->name, strlen(weight->name));
+        for (int64_t j = 0; j < weight->rows * weight->cols; j++)
+            model->weights.values[weight->offset + j] +=
+                (float)(deviation * sr_random_normal(~key, (uint64_t)j));
+    }
+}
+
+sr_device open_device(sr_device_kind kind) {
+    sr_device device;
+    assert_ok(sr_device_open(&device, &(sr_device_settings){kind, 1, SR_PRECISION_FP32}, &error));
+    return device;
+}
+
+static float *fetch(const sr_device *device, const float *values, int64_t count) {
+    float *copy = sr_allocate(count, sizeof *copy);
+    device->backend.download(device->state, copy, values, count * (int64_t)sizeof *copy);
+    assert_ok(device->backend.wait(device->state, &error));
+    return copy;
+}
+
+static float *logits_of(const sr_device *device, sr_network_outputs outputs) {
+    int64_t picks = outputs.queries.rows, items = outputs.table.rows, width = outputs.table.cols;
+    float *queries = fetch(device, outputs.queries.data, picks * width);
+    float *table = fetch(device, outputs.table.data, items * width);
+    float *logits = sr_allocate(picks * items, sizeof *logits);
+    for (int64_t i = 0; i < picks * items; i++) {
+        double sum = 0;
+        for (int64_t c = 0; c < width; c++)
+            sum += (double)queries[i / items * width + c] * table[i % items * width + c];
+        logits[i] = (float)sum;
+    }
+    free(queries);
+    free(table);
+    return logits;
+}
+
+static float *compute(const sr_model *model, const sr_device *device, const sr_batch *batch,
+                      bool training) {
+    int64_t count = model->weights.count, bytes = count * (int64_t)sizeof(float);
+    float *memory = device->backend.allocate(device->state, 2 * bytes + SR_ALIGNMENT);
+    device->backend.upload(device->state, memory, model->weights.values, bytes);
+    sr_network_plan plan = {model, device, batch->size, memory, training ? memory + count : NULL};
+    sr_network *network;
+    assert_ok(sr_network_create(&network, &plan, &error));
+    sr_network_load(network, batch);
+    sr_network_outputs outputs = sr_network_run(network);
+    float *result =
+        training ? fetch(device, plan.gradients, count + 1) : logits_of(device, outputs);
+    sr_network_free(network);
+    device->backend.release(device->state, memory);
+    return result;
+}
+
+float *compute_logits(const sr_model *model, const sr_device *device, const sr_batch *batch) {
+    return compute(model, device, batch, false);
+}
+
+float *compute_gradients(const sr_model *model, const sr_device *device, const sr_batch *batch) {
+    return compute(model, device, batch, true);
+}
