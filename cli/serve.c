@@ -1,0 +1,79 @@
+#include <signal.h>
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "serve/server.h"
+
+static sr_status announce(const sr_call *call, sr_service *service, const char *url,
+                          sr_error *error) {
+    json_t *model = sr_service_describe(service);
+    if (json_object_set_new(model, "url", json_string(url)) != 0) {
+        json_decref(model);
+        return SR_NO_MEMORY(error);
+    }
+    if (call->json)
+        json_dumpf(model, stdout, 0);
+    else
+        printf("serving %s, version %s, at %s", service->recommender->model->kind->name,
+               service->recommender->version, url);
+    putchar('\n');
+    fflush(stdout);
+    json_decref(model);
+    return SR_OK;
+}
+
+static void obey_signals(const sr_call *call, sr_service *service, const sigset_t *signals) {
+    int received;
+    while (sigwait(signals, &received) == 0 && received == SIGHUP) {
+        sr_error error;
+        if (sr_service_reload(service, &error) == SR_OK)
+            sr_report_note(call->reporter, "loaded %s, version %s", service->model_path,
+                           service->recommender->version);
+        else
+            sr_report_warning(call->reporter, "version %s goes on serving: %s",
+                              service->recommender->version, error.message);
+    }
+    sr_report_note(call->reporter, "finishing the requests under way");
+}
+
+static sr_status run(sr_call *call, sr_error *error) {
+    sr_service_settings settings;
+    sr_server_settings network;
+    SR_TRY(sr_call_parse(call,
+                         (sr_settings[]){{sr_service_settings_table, &settings},
+                                         {sr_server_settings_table, &network},
+                                         {0}},
+                         error));
+    /* Blocked before any thread starts, so that only sigwait takes them. */
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN); /* The server outlives whatever reads its messages. */
+
+    const char *key = getenv("SEQREC_API_KEY");
+    sr_server *server;
+    sr_service *service = NULL;
+    sr_status status = sr_server_bind(&server, &network, key && *key ? key : NULL, error);
+    if (status == SR_OK)
+        status = sr_service_open(&service, call->operands[0], &settings, call->reporter, error);
+    if (status == SR_OK)
+        status = sr_server_start(server, service, error);
+    if (status == SR_OK)
+        status = announce(call, service, sr_server_url(server), error);
+    if (status == SR_OK)
+        obey_signals(call, service, &signals);
+    sr_server_stop(server);
+    sr_service_close(service);
+    return status;
+}
+
+const sr_command sr_serve_command = {
+    "serve",
+    "MODEL [--data DATA.db] [--host ADDRESS] [--port N]",
+    "answer requests for recommendations over HTTP, and take new events",
+    1,
+    1,
+    run};

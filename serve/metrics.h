@@ -1,0 +1,32 @@
+/* What the server counts, in Prometheus's text format. Any thread may count. */
+#ifndef SEQREC_SERVE_METRICS_H
+#define SEQREC_SERVE_METRICS_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum { SR_METRICS_ROUTES = 16, SR_METRICS_STATUSES = 600, SR_METRICS_BUCKETS = 12 };
+
+typedef struct sr_route_metrics {
+    atomic_llong statuses[SR_METRICS_STATUSES];
+    atomic_llong buckets[SR_METRICS_BUCKETS]; /* Each request is in one. */
+    atomic_llong nanoseconds;
+} sr_route_metrics;
+
+/* Starts zeroed. */
+typedef struct sr_metrics {
+    sr_route_metrics routes[SR_METRICS_ROUTES];
+    atomic_llong in_flight;
+    atomic_llong from_model, from_popular, unknown_items;
+    atomic_llong events_added, users_erased;
+    atomic_llong reloads, failed_reloads;
+} sr_metrics;
+
+void sr_metrics_count_request(sr_route_metrics *route, unsigned status, double seconds);
+
+/* `paths` [route_count] names the routes. */
+void sr_metrics_write(FILE *out, const sr_metrics *metrics, const char *const *paths,
+                      int route_count, const char *model, const char *model_version);
+
+#endif

@@ -1,0 +1,153 @@
+#include "serve/question.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static sr_status look_up(int32_t *item, sr_question *question, const char *id, size_t length,
+                         sr_error *error) {
+    *item = sr_ids_find(&question->model->items, id, length);
+    int32_t place;
+    return *item >= 0 ? SR_OK : sr_ids_add(&place, &question->unknown, id, length, error);
+}
+
+static sr_status look_up_list(int32_t **items, sr_question *question, const json_t *ids,
+                              sr_error *error) {
+    *items = sr_allocate((int64_t)json_array_size(ids), sizeof **items);
+    if (!*items)
+        return SR_NO_MEMORY(error);
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        const json_t *id = json_array_get(ids, i);
+        SR_TRY(look_up(*items + i, question, json_string_value(id), json_string_length(id), error));
+    }
+    return SR_OK;
+}
+
+static sr_status look_up_set(int32_t **items, int64_t *count, sr_question *question,
+                             const json_t *ids, sr_error *error) {
+    SR_TRY(look_up_list(items, question, ids, error));
+    for (size_t i = 0; i < json_array_size(ids); i++)
+        if ((*items)[i] >= 0)
+            (*items)[(*count)++] = (*items)[i];
+    *count = sr_sort_unique(*items, *count);
+    return SR_OK;
+}
+
+static sr_status read_log(sr_question *question, const sr_log *log, sr_error *error) {
+    if (question->model->reads_times && !log->facts.has_times)
+        return SR_MISUSE(error, "this model reads times, and the database has none; use the "
+                                "database that it was trained on");
+    question->times = log->times;
+    question->length = log->event_count;
+    question->items = sr_allocate(log->event_count, sizeof *question->items);
+    if (!question->items)
+        return SR_NO_MEMORY(error);
+    for (int64_t i = 0; i < log->event_count; i++) {
+        int32_t item = log->event_items[i];
+        SR_TRY(look_up(&question->items[i], question, sr_strings_at(&log->items, item),
+                       sr_strings_length(&log->items, item), error));
+    }
+    return SR_OK;
+}
+
+static sr_status read_times(sr_question *question, const sr_request *request, sr_error *error) {
+    int64_t count = (int64_t)json_array_size(request->times);
+    if (count != question->length)
+        return SR_MISUSE(error,
+                         "`times` has %lld entries and `history` has %lld; give one time "
+                         "for each item",
+                         (long long)count, (long long)question->length);
+    int64_t *times = question->given_times = sr_allocate(count, sizeof *times);
+    if (!times)
+        return SR_NO_MEMORY(error);
+    question->times = times;
+    sr_times column;
+    SR_TRY(sr_times_start(&column, request->time_format, error));
+    for (int64_t i = 0; i < count; i++) {
+        SR_TRY(sr_request_time(&times[i], &column, json_array_get(request->times, (size_t)i),
+                               "times", error));
+        if (i > 0 && times[i] < times[i - 1])
+            return SR_MISUSE(error,
+                             "entry %lld of `times` is earlier than the one before it; give the "
+                             "history oldest first",
+                             (long long)i + 1);
+    }
+    return SR_OK;
+}
+
+static sr_status read_history(sr_question *question, const sr_request *request, sr_error *error) {
+    question->length = (int64_t)json_array_size(request->history);
+    SR_TRY(look_up_list(&question->items, question, request->history, error));
+    if (request->times)
+        return read_times(question, request, error);
+    if (question->model->reads_times && question->length > 0)
+        return SR_MISUSE(error, "this model reads times; give `times`, one for each item of the "
+                                "history");
+    return SR_OK;
+}
+
+static sr_status read_now(sr_question *question, const sr_request *request, sr_error *error) {
+    sr_times column;
+    SR_TRY(sr_times_start(&column, request->time_format, error));
+    return sr_request_time(&question->now, &column, request->now, "now", error);
+}
+
+sr_status sr_question_create(sr_question *question, const sr_model *model, sr_seen seen,
+                             const sr_request *request, const sr_log *log, sr_error *error) {
+    seen = request->seen < 0 ? seen : (sr_seen)request->seen;
+    *question = (sr_question){.model = model,
+                              .k = sr_min(request->k, sr_model_item_count(model)),
+                              .hides_seen = seen == SR_SEEN_EXCLUDE && !request->candidates};
+    SR_TRY(log ? read_log(question, log, error) : read_history(question, request, error));
+    if (request->now)
+        SR_TRY(read_now(question, request, error));
+    else if (sr_model_needs_now(model) && (log || question->length > 0))
+        return SR_MISUSE(error, "this model was trained with --query-time next; give `now`, the "
+                                "time of the event to predict");
+    if (request->candidates)
+        SR_TRY(look_up_set(&question->candidates, &question->candidate_count, question,
+                           request->candidates, error));
+    return look_up_set(&question->excluded, &question->excluded_count, question, request->exclude,
+                       error);
+}
+
+void sr_question_free(sr_question *question) {
+    free(question->items);
+    free(question->given_times);
+    free(question->candidates);
+    free(question->excluded);
+    sr_ids_free(&question->unknown);
+    *question = (sr_question){0};
+}
+
+sr_status sr_question_query(sr_query *query, const sr_question *question, int64_t first,
+                            int64_t end, sr_error *error) {
+    int64_t room = end - first, excluded_count = question->excluded_count, length = 0;
+    int32_t *items = sr_allocate(2 * room + excluded_count, sizeof *items);
+    int64_t *times = question->times ? sr_allocate(room, sizeof *times) : NULL;
+    *query = (sr_query){.items = items, .times = times, .now = question->now};
+    if (!items || (question->times && !times))
+        return SR_NO_MEMORY(error);
+    for (int64_t i = first; i < end; i++) {
+        if (question->items[i] < 0)
+            continue;
+        if (times)
+            times[length] = question->times[i];
+        items[length++] = question->items[i];
+    }
+    int32_t *excluded = items + room;
+    memcpy(excluded, question->excluded, (size_t)excluded_count * sizeof *excluded);
+    if (question->hides_seen) {
+        memcpy(excluded + excluded_count, items, (size_t)length * sizeof *items);
+        excluded_count = sr_sort_unique(excluded, excluded_count + length);
+    }
+    query->length = length;
+    query->contest = (sr_contest){question->candidates, question->candidate_count, excluded,
+                                  excluded_count, .target = -1};
+    return SR_OK;
+}
+
+void sr_query_free(sr_query *query) {
+    free((void *)query->items);
+    free((void *)query->times);
+    *query = (sr_query){0};
+}

@@ -1,0 +1,189 @@
+#include "serve/recommender.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/select.h"
+
+static sr_status make_scorer(void **scorer, void *context, sr_error *error) {
+    const sr_recommender *recommender = context;
+    return sr_scorer_create((sr_scorer **)scorer, recommender->model, &recommender->device, error);
+}
+
+static void release_scorer(void *scorer) {
+    sr_scorer_free(scorer);
+}
+
+static sr_status load(sr_recommender *made, const char *path, int64_t threads, sr_error *error) {
+    SR_TRY(sr_model_load(&made->model, path, error));
+    SR_TRY(sr_protocol_from_record(&made->protocol, made->model->record, error));
+    snprintf(made->version, sizeof made->version, "%016" PRIx64, made->model->checksum);
+    int64_t items = sr_model_item_count(made->model);
+    made->popularity = sr_allocate(items, sizeof *made->popularity);
+    if (!made->popularity)
+        return SR_NO_MEMORY(error);
+    for (int64_t i = 0; i < items; i++)
+        made->popularity[i] = (float)made->model->item_counts[i];
+    SR_TRY(sr_device_open(&made->device, &(sr_device_settings){SR_DEVICE_CPU, 1}, error));
+    return sr_pool_create(&made->scorers, (sr_pool_maker){make_scorer, release_scorer, made},
+                          threads, error);
+}
+
+sr_status sr_recommender_load(sr_recommender **recommender, const char *path, int64_t threads,
+                              sr_error *error) {
+    *recommender = sr_allocate(1, sizeof **recommender);
+    sr_status status =
+        *recommender ? load(*recommender, path, threads, error) : SR_NO_MEMORY(error);
+    if (status != SR_OK) {
+        sr_recommender_free(*recommender);
+        *recommender = NULL;
+    }
+    return status;
+}
+
+void sr_recommender_free(sr_recommender *recommender) {
+    if (!recommender)
+        return;
+    sr_pool_free(recommender->scorers);
+    sr_device_close(&recommender->device);
+    free(recommender->popularity);
+    sr_model_free(recommender->model);
+    free(recommender);
+}
+
+void sr_recommend_popular(sr_scored *top, int64_t k, const sr_recommender *recommender,
+                          const sr_query *query) {
+    sr_select(top, k, recommender->popularity, sr_model_item_count(recommender->model),
+              &query->contest);
+}
+
+/* Appends {"item", "score"?, "title"?} and returns it; NULL when out of memory. */
+static json_t *append_item(json_t *list, const sr_model *model, int32_t item, json_t *score) {
+    const char *title = model->titles.count ? sr_strings_at(&model->titles, item) : "";
+    json_t *entry = json_pack("{ssso*ss*}", "item", sr_ids_at(&model->items, item), "score", score,
+                              "title", *title ? title : NULL);
+    return json_array_append_new(list, entry) == 0 ? entry : NULL;
+}
+
+json_t *sr_list_to_json(const sr_model *model, const sr_scored *top, int64_t k) {
+    json_t *list = json_array();
+    for (int64_t i = 0; i < k && top[i].item >= 0; i++) {
+        json_t *score = json_real(top[i].score);
+        if (!score || !append_item(list, model, top[i].item, score)) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
+static json_t *precision_to_json(const sr_inspection *inspection, int64_t layers, int64_t at) {
+    double gain = 0;
+    for (int64_t layer = 0; layer < layers; layer++)
+        gain += inspection->gains[layer * inspection->length + at];
+    return json_pack("{sfsfsf}", "initial_precision", inspection->initial_precision[at],
+                     "precision", inspection->final_precision[at], "gain", gain / (double)layers);
+}
+
+/* Appends to `events` the end of the history that fits the model's window. */
+static sr_status explain(json_t *events, const sr_model *model, sr_scorer *scorer,
+                         const sr_query *query, sr_error *error) {
+    const sr_model_kind *kind = model->kind;
+    int64_t window = kind->encoder       ? model->settings.max_len - kind->masked
+                     : kind->transitions ? model->settings.markov_order
+                                         : 0;
+    sr_inspection inspection = {.length = sr_min(query->length, window)};
+    if (kind->backbone)
+        SR_TRY(sr_scorer_inspect(&inspection, scorer, query, error));
+    const int32_t *read = query->items + query->length - inspection.length;
+    for (int64_t i = 0; i < inspection.length; i++) {
+        json_t *event = append_item(events, model, read[i], NULL);
+        if (!event || (kind->backbone &&
+                       json_object_update_new(
+                           event, precision_to_json(&inspection, model->settings.layers, i)) != 0))
+            return SR_NO_MEMORY(error);
+    }
+    return SR_OK;
+}
+
+/* `events` is NULL unless the request asks for them. */
+static sr_status score(sr_scored *top, int64_t k, json_t *events, const sr_recommender *recommender,
+                       const sr_query *query, sr_error *error) {
+    if (query->length == 0) {
+        sr_recommend_popular(top, k, recommender, query);
+        return SR_OK;
+    }
+    void *scorer;
+    SR_TRY(sr_pool_take(&scorer, recommender->scorers, error));
+    int32_t rank;
+    sr_status status = sr_scorer_rank(&rank, top, k, scorer, query, 1, error);
+    if (status == SR_OK && events)
+        status = explain(events, recommender->model, scorer, query, error);
+    sr_pool_give(recommender->scorers, scorer);
+    return status;
+}
+
+static json_t *ids_to_json(const sr_ids *ids) {
+    json_t *list = json_array();
+    for (int64_t i = 0; i < ids->names.count; i++)
+        if (json_array_append_new(list, json_string(sr_ids_at(ids, i))) != 0) {
+            json_decref(list);
+            return NULL;
+        }
+    return list;
+}
+
+static sr_status answer(json_t **reply, const sr_recommender *recommender,
+                        const sr_question *question, bool explains, sr_error *error) {
+    const sr_model *model = recommender->model;
+    sr_query query;
+    sr_status status = sr_question_query(&query, question, 0, question->length, error);
+    sr_scored *top = sr_allocate(question->k, sizeof *top);
+    json_t *events = explains ? json_array() : NULL;
+    if (!top || (explains && !events))
+        status = SR_NO_MEMORY(error);
+    if (status == SR_OK)
+        status = score(top, question->k, events, recommender, &query, error);
+    if (status == SR_OK) {
+        *reply = json_pack("{sosssosssssO*}", "items", sr_list_to_json(model, top, question->k),
+                           "source", query.length > 0 ? "model" : "popular", "unknown_items",
+                           ids_to_json(&question->unknown), "model", model->kind->name,
+                           "model_version", recommender->version, "history", events);
+        status = *reply ? SR_OK : SR_NO_MEMORY(error);
+    }
+    json_decref(events);
+    free(top);
+    sr_query_free(&query);
+    return status;
+}
+
+static sr_status load_user(sr_log *log, const sr_recommender *recommender, sr_store *store,
+                           const char *user, sr_error *error) {
+    if (!store)
+        return SR_MISUSE(error, "`user` needs a database, and none was given with --data; give "
+                                "`history` instead");
+    SR_TRY(sr_store_load_user(log, store, user, error));
+    return sr_protocol_arrange(log, &recommender->protocol, error);
+}
+
+sr_status sr_recommend(json_t **reply, const sr_recommender *recommender, const sr_request *request,
+                       sr_store *store, sr_error *error) {
+    *reply = NULL;
+    sr_log log = {0};
+    sr_question question = {0};
+    sr_status status =
+        request->user ? load_user(&log, recommender, store, request->user, error) : SR_OK;
+    if (status == SR_OK)
+        status = sr_question_create(&question, recommender->model, recommender->protocol.seen,
+                                    request, request->user ? &log : NULL, error);
+    if (status == SR_OK)
+        status = answer(reply, recommender, &question, request->explain, error);
+    sr_question_free(&question);
+    sr_log_free(&log);
+    return status;
+}
+
+bool sr_reply_is_popular(const json_t *reply) {
+    return !strcmp(json_string_value(json_object_get(reply, "source")), "popular");
+}

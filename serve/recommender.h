@@ -1,0 +1,44 @@
+/* A loaded model that answers requests, from any number of threads at once. Each request is scored
+ * on its caller's thread alone, on the CPU. */
+#ifndef SEQREC_SERVE_RECOMMENDER_H
+#define SEQREC_SERVE_RECOMMENDER_H
+
+#include "serve/pool.h"
+#include "serve/question.h"
+
+typedef struct sr_recommender {
+    sr_model *model;
+    char version[17]; /* The model file's checksum, in hexadecimal. */
+    sr_protocol protocol;
+    float *popularity; /* [items] the scores for a history that the model knows nothing of. */
+    sr_device device;
+    sr_pool *scorers;
+} sr_recommender;
+
+/* At most `threads` requests are scored at once, and the others wait; 0 or less is one for each
+ * processor. */
+sr_status sr_recommender_load(sr_recommender **recommender, const char *path, int64_t threads,
+                              sr_error *error);
+
+void sr_recommender_free(sr_recommender *recommender);
+
+/* `store` holds the request's user, and may be NULL. The reply is a new object:
+ *   {"items": [{"item", "score", "title"?}], "source": "model" or "popular", "unknown_items": [],
+ *    "model", "model_version"}
+ * Under "explain" it also has "history": the events that the model read, each as
+ *   {"item", "title"?, and with BFT "initial_precision", "precision", "gain"}
+ * A request that this model cannot answer is a usage error. */
+sr_status sr_recommend(json_t **reply, const sr_recommender *recommender, const sr_request *request,
+                       sr_store *store, sr_error *error);
+
+/* Whether a reply fell back to the popular items. */
+bool sr_reply_is_popular(const json_t *reply);
+
+/* Fills `top` [k] for a query whose history is empty. */
+void sr_recommend_popular(sr_scored *top, int64_t k, const sr_recommender *recommender,
+                          const sr_query *query);
+
+/* Returns a new array of {"item", "score", "title"?}, or NULL. */
+json_t *sr_list_to_json(const sr_model *model, const sr_scored *top, int64_t k);
+
+#endif

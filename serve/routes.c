@@ -1,0 +1,150 @@
+#include "serve/routes.h"
+
+#include <microhttpd.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "serve/members.h"
+
+/* The files of these names in this folder; CMake makes them strings. */
+extern const char sr_asset_page_html[], sr_asset_page_js[], sr_asset_openapi_json[];
+
+enum { UNPROCESSABLE = 422 };
+
+sr_answer sr_answer_refusal(unsigned status, const char *format, ...) {
+    sr_error reason;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason.message, sizeof reason.message, format, arguments);
+    va_end(arguments);
+    return (sr_answer){status, json_pack("{so}", "error", sr_error_to_json(&reason))};
+}
+
+static sr_answer malformed(const sr_error *error) {
+    return sr_answer_refusal(MHD_HTTP_BAD_REQUEST, "%s", error->message);
+}
+
+/* For a request that had the right shape. */
+static sr_answer outcome(const sr_service *service, sr_status status, json_t *reply,
+                         const sr_error *error) {
+    if (status == SR_OK)
+        return (sr_answer){MHD_HTTP_OK, reply};
+    if (status == SR_USAGE)
+        return sr_answer_refusal(UNPROCESSABLE, "%s", error->message);
+    sr_report_warning(service->reporter, "a request failed: %s", error->message);
+    return sr_answer_refusal(MHD_HTTP_INTERNAL_SERVER_ERROR, "%s", error->message);
+}
+
+static sr_answer recommend(sr_service *service, const json_t *input) {
+    sr_error error;
+    sr_request request;
+    if (sr_request_read(&request, input, &service->settings->limits, &error) != SR_OK)
+        return malformed(&error);
+    json_t *reply = NULL;
+    sr_status status = sr_service_recommend(&reply, service, &request, &error);
+    return outcome(service, status, reply, &error);
+}
+
+static sr_answer add_events(sr_service *service, const json_t *input) {
+    sr_error error;
+    sr_event_list events;
+    if (sr_event_list_read(&events, input, &error) != SR_OK)
+        return malformed(&error);
+    json_t *reply = NULL;
+    sr_status status = sr_service_add(&reply, service, &events, &error);
+    return outcome(service, status, reply, &error);
+}
+
+static sr_answer erase_user(sr_service *service, const json_t *input) {
+    static const sr_member members[] = {{"user", SR_MEMBER_ID, .required = true}, {0}};
+    sr_error error;
+    if (sr_members_check(input, members, &error) != SR_OK)
+        return malformed(&error);
+    json_t *reply = NULL;
+    const char *user = json_string_value(json_object_get(input, "user"));
+    sr_status status = sr_service_erase(&reply, service, user, &error);
+    return outcome(service, status, reply, &error);
+}
+
+static sr_answer describe(sr_service *service, const json_t *input) {
+    (void)input;
+    return (sr_answer){MHD_HTTP_OK, sr_service_describe(service)};
+}
+
+static sr_answer health(sr_service *service, const json_t *input) {
+    (void)service, (void)input;
+    return (sr_answer){MHD_HTTP_OK, json_pack("{ss}", "status", "ok")};
+}
+
+static sr_answer metrics(sr_service *service, const json_t *input) {
+    (void)input;
+    const char *paths[SR_METRICS_ROUTES];
+    int count = 0;
+    do
+        paths[count] = sr_routes[count].path;
+    while (sr_routes[count++].method);
+    sr_answer answer = {MHD_HTTP_OK, .type = "text/plain; version=0.0.4; charset=utf-8",
+                        .owns_text = true};
+    json_t *model = sr_service_describe(service);
+    FILE *out = model ? open_memstream(&answer.text, &answer.size) : NULL;
+    if (out) {
+        sr_metrics_write(out, &service->metrics, paths, count,
+                         json_string_value(json_object_get(model, "model")),
+                         json_string_value(json_object_get(model, "model_version")));
+        fclose(out);
+    }
+    json_decref(model);
+    return answer;
+}
+
+static sr_answer asset(const char *type, const char *text) {
+    return (sr_answer){MHD_HTTP_OK, .type = type, .text = (char *)text, .size = strlen(text)};
+}
+
+static sr_answer page(sr_service *service, const json_t *input) {
+    (void)service, (void)input;
+    return asset("text/html; charset=utf-8", sr_asset_page_html);
+}
+
+static sr_answer script(sr_service *service, const json_t *input) {
+    (void)service, (void)input;
+    return asset("text/javascript; charset=utf-8", sr_asset_page_js);
+}
+
+static sr_answer openapi(sr_service *service, const json_t *input) {
+    (void)input;
+    json_t *document = json_loads(sr_asset_openapi_json, 0, NULL), *k, *history, *times;
+    if (json_unpack(document, "{s{s{s{s{sososo}}}}}", "components", "schemas", "Request",
+                    "properties", "k", &k, "history", &history, "times", &times) == 0) {
+        const sr_request_limits *limits = &service->settings->limits;
+        json_object_set_new(k, "maximum", json_integer(limits->k));
+        json_object_set_new(history, "maxItems", json_integer(limits->history));
+        json_object_set_new(times, "maxItems", json_integer(limits->history));
+        json_object_set_new(json_object_get(document, "info"), "version",
+                            json_string(SEQREC_VERSION));
+    }
+    return (sr_answer){MHD_HTTP_OK, document};
+}
+
+const sr_route sr_routes[] = {
+    {"POST", "/v1/recommend", recommend, .takes_body = true},
+    {"POST", "/v1/events", add_events, .takes_body = true, .writes = true},
+    {"DELETE", "/v1/users", erase_user, .takes_body = true, .takes_query = true, .writes = true},
+    {"GET", "/v1/model", describe},
+    {"GET", "/healthz", health, .open = true},
+    {"GET", "/metrics", metrics},
+    {"GET", "/openapi.json", openapi},
+    {"GET", "/", page},
+    {"GET", "/page.js", script},
+    {NULL, "other"},
+};
+
+_Static_assert(SR_COUNT(sr_routes) <= SR_METRICS_ROUTES, "each route has a row of metrics");
+
+const sr_route *sr_route_find(const char *path) {
+    const sr_route *route = sr_routes;
+    while (route->method && strcmp(route->path, path) != 0)
+        route++;
+    return route;
+}

@@ -1,0 +1,34 @@
+/* What each path of the server does. */
+#ifndef SEQREC_SERVE_ROUTES_H
+#define SEQREC_SERVE_ROUTES_H
+
+#include "serve/service.h"
+
+/* The body is `json` if that is set, and otherwise `text`. */
+typedef struct sr_answer {
+    unsigned status;
+    json_t *json;
+    const char *type;
+    char *text;
+    size_t size;
+    bool owns_text;
+} sr_answer;
+
+typedef struct sr_route {
+    const char *method, *path;
+    /* `input` is the body, with the arguments of the query for a route that takes them. */
+    sr_answer (*answer)(sr_service *service, const json_t *input);
+    bool open; /* Needs no key. */
+    bool takes_body, takes_query;
+    bool writes;
+} sr_route;
+
+/* The last row, which has no method, stands for every other path. */
+extern const sr_route sr_routes[];
+
+const sr_route *sr_route_find(const char *path);
+
+/* An answer of {"error": reason}. */
+sr_answer sr_answer_refusal(unsigned status, const char *format, ...) SR_PRINTF(2, 3);
+
+#endif

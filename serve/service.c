@@ -1,0 +1,194 @@
+#include "serve/service.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#define FIELD(name) offsetof(sr_service_settings, name)
+
+const sr_setting sr_service_settings_table[] = {
+    {"data", SR_TEXT, FIELD(data), NULL,
+     "the database of stored users, which also takes new events", .choices = "DATA.db"},
+    {"read-only", SR_SWITCH, FIELD(read_only), "false", "refuse to add events or erase users"},
+    {"threads", SR_INTEGER, FIELD(threads), "auto",
+     "most requests scored at once; auto is one for each processor", 1, 1024},
+    {"max-history", SR_INTEGER, FIELD(limits.history), "10000", "most items in a request's history",
+     1, 1e8},
+    {"max-k", SR_INTEGER, FIELD(limits.k), "1000", "most items in a reply", 1, 1e8},
+    {0},
+};
+
+static sr_status make_reader(void **store, void *context, sr_error *error) {
+    const sr_service *service = context;
+    return sr_store_open((sr_store **)store, service->settings->data, SR_STORE_READ, error);
+}
+
+static void release_reader(void *store) {
+    sr_store_close(store);
+}
+
+/* Asks the model one question, so that one that cannot answer is refused before it serves. */
+static sr_status rehearse(const sr_recommender *recommender, sr_error *error) {
+    json_t *object = json_pack("{s[s]s[i]si}", "history", sr_ids_at(&recommender->model->items, 0),
+                               "times", 0, "now", 0);
+    json_t *reply = NULL;
+    sr_request request;
+    sr_status status =
+        object ? sr_request_read(&request, object, NULL, error) : SR_NO_MEMORY(error);
+    if (status == SR_OK)
+        status = sr_recommend(&reply, recommender, &request, NULL, error);
+    json_decref(reply);
+    json_decref(object);
+    return status;
+}
+
+static sr_status replace_model(sr_service *service, sr_error *error) {
+    sr_recommender *spare;
+    SR_TRY(sr_recommender_load(&spare, service->model_path, service->settings->threads, error));
+    sr_status status = rehearse(spare, error);
+    if (service->store && spare->model->reads_times && !sr_store_facts(service->store)->has_times)
+        status = SR_FAIL(error,
+                         "%s reads times, and %s has none; use the database that it was "
+                         "trained on",
+                         service->model_path, service->settings->data);
+    if (status == SR_OK) {
+        sr_recommender *fresh = spare;
+        pthread_rwlock_wrlock(&service->model_lock);
+        spare = service->recommender;
+        service->recommender = fresh;
+        pthread_rwlock_unlock(&service->model_lock);
+    }
+    sr_recommender_free(spare);
+    return status;
+}
+
+static sr_status open_database(sr_service *service, sr_error *error) {
+    const sr_service_settings *settings = service->settings;
+    SR_TRY(sr_store_open(&service->store, settings->data,
+                         settings->read_only ? SR_STORE_READ : SR_STORE_SERVE, error));
+    return sr_pool_create(&service->readers, (sr_pool_maker){make_reader, release_reader, service},
+                          settings->threads, error);
+}
+
+sr_status sr_service_open(sr_service **service, const char *model_path,
+                          const sr_service_settings *settings, const sr_reporter *reporter,
+                          sr_error *error) {
+    sr_service *made = *service = sr_allocate(1, sizeof *made);
+    if (!made)
+        return SR_NO_MEMORY(error);
+    made->model_path = model_path;
+    made->settings = settings;
+    made->reporter = reporter;
+    /* By default, a steady stream of requests would keep a reload waiting for ever. */
+    made->model_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    pthread_mutex_init(&made->store_lock, NULL);
+    sr_status status = settings->data ? open_database(made, error) : SR_OK;
+    if (status == SR_OK)
+        status = replace_model(made, error);
+    if (status != SR_OK) {
+        sr_service_close(made);
+        *service = NULL;
+    }
+    return status;
+}
+
+void sr_service_close(sr_service *service) {
+    if (!service)
+        return;
+    sr_recommender_free(service->recommender);
+    sr_pool_free(service->readers);
+    sr_store_close(service->store);
+    pthread_rwlock_destroy(&service->model_lock);
+    pthread_mutex_destroy(&service->store_lock);
+    free(service);
+}
+
+sr_status sr_service_reload(sr_service *service, sr_error *error) {
+    sr_status status = replace_model(service, error);
+    ++*(status == SR_OK ? &service->metrics.reloads : &service->metrics.failed_reloads);
+    return status;
+}
+
+json_t *sr_service_describe(sr_service *service) {
+    pthread_rwlock_rdlock(&service->model_lock);
+    const sr_model *model = service->recommender->model;
+    json_t *description =
+        json_pack("{sssssIsbsbsb}", "model", model->kind->name, "model_version",
+                  service->recommender->version, "items", (json_int_t)sr_model_item_count(model),
+                  "needs_times", model->reads_times, "needs_now", sr_model_needs_now(model),
+                  "has_database", service->store != NULL);
+    pthread_rwlock_unlock(&service->model_lock);
+    return description;
+}
+
+static void count_reply(sr_metrics *metrics, const json_t *reply) {
+    ++*(sr_reply_is_popular(reply) ? &metrics->from_popular : &metrics->from_model);
+    metrics->unknown_items += (long long)json_array_size(json_object_get(reply, "unknown_items"));
+}
+
+sr_status sr_service_recommend(json_t **reply, sr_service *service, const sr_request *request,
+                               sr_error *error) {
+    void *store = NULL;
+    if (request->user && service->readers)
+        SR_TRY(sr_pool_take(&store, service->readers, error));
+    pthread_rwlock_rdlock(&service->model_lock);
+    sr_status status = sr_recommend(reply, service->recommender, request, store, error);
+    pthread_rwlock_unlock(&service->model_lock);
+    if (store)
+        sr_pool_give(service->readers, store);
+    if (status == SR_OK)
+        count_reply(&service->metrics, *reply);
+    return status;
+}
+
+static sr_status check_writable(const sr_service *service, sr_error *error) {
+    if (!service->store)
+        return SR_MISUSE(error, "this server has no database; start it with --data");
+    if (service->settings->read_only)
+        return SR_MISUSE(error, "this server was started with --read-only");
+    return SR_OK;
+}
+
+/* Events without a time get the present, a millisecond apart, so that they keep their order under
+ * any --ties and none is taken for a repeat of another. */
+static void stamp(sr_service *service, sr_event *events, int64_t count) {
+    struct timespec clock;
+    clock_gettime(CLOCK_REALTIME, &clock);
+    int64_t now = (int64_t)clock.tv_sec * 1000 + clock.tv_nsec / 1000000;
+    for (int64_t i = 0; i < count; i++)
+        if (events[i].time == SR_UNSET)
+            events[i].time = service->last_stamp = sr_max(now, service->last_stamp + 1);
+}
+
+sr_status sr_service_add(json_t **reply, sr_service *service, const sr_event_list *list,
+                         sr_error *error) {
+    SR_TRY(check_writable(service, error));
+    sr_event *events = sr_allocate(list->count, sizeof *events);
+    if (!events)
+        return SR_NO_MEMORY(error);
+    sr_status status = sr_event_list_convert(events, list, error);
+    int64_t added = 0;
+    if (status == SR_OK) {
+        pthread_mutex_lock(&service->store_lock);
+        stamp(service, events, list->count);
+        status = sr_store_add(&added, service->store, events, list->count, error);
+        pthread_mutex_unlock(&service->store_lock);
+    }
+    free(events);
+    SR_TRY(status);
+    service->metrics.events_added += added;
+    *reply =
+        json_pack("{sIsI}", "added", (json_int_t)added, "repeats", (json_int_t)list->count - added);
+    return *reply ? SR_OK : SR_NO_MEMORY(error);
+}
+
+sr_status sr_service_erase(json_t **reply, sr_service *service, const char *user, sr_error *error) {
+    SR_TRY(check_writable(service, error));
+    int64_t erased;
+    pthread_mutex_lock(&service->store_lock);
+    sr_status status = sr_store_erase_user(&erased, service->store, user, error);
+    pthread_mutex_unlock(&service->store_lock);
+    SR_TRY(status);
+    service->metrics.users_erased += erased > 0;
+    *reply = json_pack("{sI}", "erased", (json_int_t)erased);
+    return *reply ? SR_OK : SR_NO_MEMORY(error);
+}
