@@ -8,6 +8,9 @@ function(seqrec_simd name lanes)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/cpu/simd/*.c)
   add_library(sr_simd_${name} OBJECT ${sources})
   target_link_libraries(sr_simd_${name} PRIVATE sr_isa_${name} sr_core OpenMP::OpenMP_C)
+  if(SEQREC_SANITIZE) # Checks on so much inlined code are slow to optimise and to describe.
+    target_compile_options(sr_simd_${name} PRIVATE -O1 -g1)
+  endif()
   if(NOT name STREQUAL "portable") # Tools that read the compile commands need each file once.
     set_target_properties(sr_simd_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   endif()

@@ -35,18 +35,19 @@ typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef int32_t ivec __attribute__((vector_size(4 * LANES)));
 typedef uint32_t uvec __attribute__((vector_size(4 * LANES)));
 
+/* A vector in memory, at any float's address. */
+typedef float loose_vec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+
 SR_INLINE vec vec_all(float value) {
     return value - (vec){0};
 }
 
 SR_INLINE vec vec_load(const void *from) {
-    vec value;
-    memcpy(&value, from, sizeof value);
-    return value;
+    return *(const loose_vec *)from;
 }
 
 SR_INLINE void vec_store(void *to, vec value) {
-    memcpy(to, &value, sizeof value);
+    *(loose_vec *)to = value;
 }
 
 /* 0, 1, 2 and so on. */
