@@ -36,3 +36,12 @@ int64_t sr_sort_unique(int32_t *values, int64_t count) {
             values[kept++] = values[i];
     return kept;
 }
+
+static int compare_int64(const void *left, const void *right) {
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+void sr_sort_int64(int64_t *values, int64_t count) {
+    qsort(values, (size_t)count, sizeof *values, compare_int64);
+}

@@ -32,4 +32,6 @@ sr_status sr_reserve(void *array, int64_t *capacity, int64_t needed, size_t size
 /* Sorts the values, drops repeats and returns how many are left. */
 int64_t sr_sort_unique(int32_t *values, int64_t count);
 
+void sr_sort_int64(int64_t *values, int64_t count);
+
 #endif
