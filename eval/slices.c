@@ -23,14 +23,9 @@ static bins fixed_bins(const sr_numbers *edges, int64_t least) {
     return made;
 }
 
-static int compare_values(const void *left, const void *right) {
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* Each range runs from the least to the greatest value in it. Equal values go to the lower one. */
 static bins quartiles(int64_t *values, int64_t count) {
-    qsort(values, (size_t)count, sizeof *values, compare_values);
+    sr_sort_int64(values, count);
     bins made = {'Q', 4};
     int64_t end = 0;
     for (int i = 0; i < made.count; i++) {

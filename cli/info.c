@@ -1,0 +1,220 @@
+#include <stdlib.h>
+#include <time.h>
+
+#include "cli/command.h"
+#include "core/table.h"
+#include "features/audit.h"
+#include "models/model.h"
+
+/* A share as a percentage, a mean to one decimal, anything else as JSON spells it. */
+static void add_value(sr_table *table, const json_t *value, bool is_share) {
+    if (json_is_null(value)) {
+        sr_table_add(table, "n/a");
+    } else if (json_is_real(value)) {
+        sr_table_add(table, is_share ? "%.2f%%" : "%g",
+                     json_real_value(value) * (is_share ? 100 : 1));
+    } else if (json_is_string(value)) {
+        sr_table_add(table, "%s", json_string_value(value));
+    } else {
+        char *text = json_dumps(value, JSON_ENCODE_ANY);
+        sr_table_add(table, "%s", text ? text : "?");
+        free(text);
+    }
+}
+
+static void add_time(sr_table *table, const json_t *value) {
+    time_t seconds = (time_t)floor(json_number_value(value) / 1000);
+    struct tm parts;
+    char text[32] = "n/a";
+    if (json_is_integer(value) && gmtime_r(&seconds, &parts))
+        strftime(text, sizeof text, "%F %T", &parts);
+    sr_table_add(table, "%s", text);
+}
+
+typedef enum field_kind { PLAIN, SHARE, MEAN, TIME } field_kind;
+
+/* A list of fields ends with a zeroed one. */
+typedef struct field {
+    const char *key, *label;
+    field_kind kind;
+} field;
+
+static void add_field(sr_table *table, const json_t *object, const field *shown) {
+    const json_t *value = json_object_get(object, shown->key);
+    if (shown->kind == TIME)
+        add_time(table, value);
+    else if (shown->kind == MEAN)
+        sr_table_add(table, "%.1f", json_real_value(value));
+    else
+        add_value(table, value, shown->kind == SHARE);
+}
+
+/* Adds a row of the object's fields, or without an object of their labels. */
+static void add_row(sr_table *table, const char *name, const json_t *object, const field *fields) {
+    if (name)
+        sr_table_add(table, "%s", name);
+    for (; fields->key; fields++)
+        if (object)
+            add_field(table, object, fields);
+        else
+            sr_table_add(table, "%s", fields->label ? fields->label : fields->key);
+}
+
+static sr_status print_summary(const json_t *audit, sr_error *error) {
+    static const field fields[] = {{"name", "dataset"},
+                                   {"synthetic", "synthetic"},
+                                   {"users", "users"},
+                                   {"items", "items"},
+                                   {"events", "events"},
+                                   {"items_with_titles", "items with a title"},
+                                   {"items_with_tags", "items with tags"},
+                                   {"first_time", "first event (UTC)", TIME},
+                                   {"last_time", "last event (UTC)", TIME},
+                                   {"sparsity", "sparsity", SHARE},
+                                   {"tied_share", "events tied in time", SHARE},
+                                   {"repeat_share", "events that repeat an item", SHARE},
+                                   {"fingerprint", "fingerprint"},
+                                   {0}};
+    sr_table table = {.alignment = "ll"};
+    for (const field *shown = fields; shown->key; shown++) {
+        if (!json_object_get(audit, shown->key))
+            continue;
+        sr_table_add(&table, "%s", shown->label);
+        add_field(&table, audit, shown);
+    }
+    return sr_table_print(stdout, &table, error);
+}
+
+static sr_status print_distributions(const json_t *audit, sr_error *error) {
+    static const field fields[] = {
+        {"min"},        {"p25", "25%"}, {"p50", "median"},    {"p75", "75%"},
+        {"p99", "99%"}, {"max"},        {"mean", NULL, MEAN}, {0}};
+    sr_table table = {.alignment = "lrrrrrrr"};
+    add_row(&table, "events", NULL, fields);
+    add_row(&table, "per user", json_object_get(audit, "events_per_user"), fields);
+    add_row(&table, "per item", json_object_get(audit, "events_per_item"), fields);
+    putchar('\n');
+    return sr_table_print(stdout, &table, error);
+}
+
+static sr_status print_targets(const json_t *audit, bool by_time, sr_error *error) {
+    const field fields[] = {{"n"},
+                            {"unseen_share", "never in training", SHARE},
+                            {"repeat_share", "repeats", SHARE},
+                            {"tied_share", "tied in time", SHARE},
+                            {by_time ? "from" : NULL, "from (UTC)", TIME},
+                            {"users_without_history", "users without history"},
+                            {0}};
+    const json_t *targets = json_object_get(audit, "targets");
+    sr_table table = {.alignment = by_time ? "lrrrrlr" : "lrrrr"};
+    add_row(&table, "targets", NULL, fields);
+    add_row(&table, "valid", json_object_get(targets, "valid"), fields);
+    add_row(&table, "test", json_object_get(targets, "test"), fields);
+    putchar('\n');
+    return sr_table_print(stdout, &table, error);
+}
+
+static sr_status print_min_counts(const json_t *audit, sr_error *error) {
+    static const field fields[] = {{"min_count", "--min-count"},
+                                   {"users", "users left"},
+                                   {"items", "items left"},
+                                   {"events", "events left"},
+                                   {0}};
+    const json_t *rows = json_object_get(audit, "min_count");
+    double events = json_number_value(json_object_get(audit, "events"));
+    if (!json_array_size(rows))
+        return SR_OK;
+    sr_table table = {.alignment = "lrrrr"};
+    add_row(&table, NULL, NULL, fields);
+    sr_table_add(&table, "events removed");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        add_row(&table, NULL, row, fields);
+        sr_table_add(&table, "%.1f%%",
+                     100 * (1 - json_number_value(json_object_get(row, "events")) / events));
+    }
+    putchar('\n');
+    return sr_table_print(stdout, &table, error);
+}
+
+static sr_status print_audit(const json_t *audit, const sr_protocol *protocol, sr_error *error) {
+    SR_TRY(print_summary(audit, error));
+    if (!json_object_get(audit, "targets"))
+        return SR_OK;
+    SR_TRY(print_distributions(audit, error));
+    SR_TRY(print_targets(audit, protocol->split == SR_SPLIT_TIME, error));
+    return print_min_counts(audit, error);
+}
+
+/* An empty log has nothing to audit but its counts. */
+static sr_status audit_database(json_t **audit, const sr_call *call, const sr_protocol *protocol,
+                                sr_error *error) {
+    sr_log log = {0};
+    sr_dataset *dataset = NULL;
+    sr_status status = sr_log_load(&log, call->operands[0], error);
+    if (status == SR_OK && log.event_count)
+        status = sr_dataset_from_log(&dataset, &log, protocol, call->reporter, error);
+    sr_log_free(&log);
+    if (dataset)
+        status = sr_dataset_audit(audit, dataset, error);
+    else if (status == SR_OK)
+        *audit = json_pack("{si si si}", "users", 0, "items", 0, "events", 0);
+    sr_dataset_free(dataset);
+    return status;
+}
+
+/* The record's own members, and under each of its tables that table's. */
+static void add_members(sr_table *table, json_t *object, int indent) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) {
+        if (json_is_object(value))
+            continue;
+        sr_table_add(table, "%*s%s", indent, "", key);
+        add_value(table, value, false);
+    }
+    json_object_foreach(object, key, value) {
+        if (!json_is_object(value))
+            continue;
+        sr_table_add(table, "%*s%s", indent, "", key);
+        sr_table_add(table, "%s", "");
+        add_members(table, value, indent + 2);
+    }
+}
+
+static sr_status print_record(json_t *record, sr_error *error) {
+    sr_table table = {.alignment = "ll"};
+    add_members(&table, record, 0);
+    return sr_table_print(stdout, &table, error);
+}
+
+static sr_status describe_model(json_t **record, const sr_call *call, sr_error *error) {
+    sr_model *model;
+    SR_TRY(sr_model_load(&model, call->operands[0], error));
+    *record = sr_model_describe(model);
+    sr_model_free(model);
+    for (const sr_setting *setting = sr_protocol_table; setting->name; setting++)
+        if (json_is_true(json_object_get(call->given, setting->name)))
+            return SR_MISUSE(error, "--%s applies to a database, and %s is a model", setting->name,
+                             call->operands[0]);
+    return SR_OK;
+}
+
+static sr_status run(sr_call *call, sr_error *error) {
+    sr_protocol protocol;
+    const sr_settings groups[] = {{sr_protocol_table, &protocol}, {0}};
+    SR_TRY(sr_call_parse(call, groups, error));
+    bool is_database = sr_store_recognise(call->operands[0]);
+    json_t *result = NULL;
+    sr_status status = is_database ? audit_database(&result, call, &protocol, error)
+                                   : describe_model(&result, call, error);
+    if (status == SR_OK && (call->json || !result))
+        return sr_call_print_json(result, error);
+    if (status == SR_OK)
+        status = is_database ? print_audit(result, &protocol, error) : print_record(result, error);
+    json_decref(result);
+    return status;
+}
+
+const sr_command sr_info_command = {
+    "info", "DATA.db [protocol] | MODEL", "audit a database, or show a model's record", 1, 1, run};

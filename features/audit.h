@@ -1,0 +1,16 @@
+/* What a researcher should know about a dataset before trusting a result on it. */
+#ifndef SEQREC_FEATURES_AUDIT_H
+#define SEQREC_FEATURES_AUDIT_H
+
+#include "features/dataset.h"
+
+/* Makes a new object; shares run from 0 to 1, and are null where they do not apply:
+ *   {"name", "synthetic", "users", "items", "events", "has_times", "first_time", "last_time",
+ *    "items_with_titles", "items_with_tags", "sparsity", "tied_share", "repeat_share",
+ *    "events_per_user" and "events_per_item": {"min", "p25", "p50", "p75", "p99", "max", "mean"},
+ *    "targets": {"valid" and "test": {"n", "unseen_share", "repeat_share", "tied_share",
+ *                                     "users_without_history", "from"}},
+ *    "min_count": [{"min_count", "users", "items", "events"}], "protocol", "fingerprint"} */
+sr_status sr_dataset_audit(json_t **audit, const sr_dataset *dataset, sr_error *error);
+
+#endif

@@ -1,0 +1,20 @@
+#include "features/export.h"
+
+#include <inttypes.h>
+
+#include "core/csv.h"
+#include "features/split.h"
+
+void sr_dataset_export(FILE *out, const sr_dataset *dataset) {
+    fputs("user,item,time,part\n", out);
+    for (int64_t user = 0; user < dataset->users.names.count && !ferror(out); user++)
+        for (int64_t at = dataset->offsets[user]; at < dataset->offsets[user + 1]; at++) {
+            sr_csv_write(out, sr_ids_at(&dataset->users, user));
+            fputc(',', out);
+            sr_csv_write(out, sr_ids_at(&dataset->items, dataset->events[at]));
+            fputc(',', out);
+            if (dataset->times)
+                fprintf(out, "%" PRId64, dataset->times[at]);
+            fprintf(out, ",%s\n", sr_dataset_part_name(dataset, user, at - dataset->offsets[user]));
+        }
+}
