@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "kernels/cpu/cpu.h"
+#include "kernels/cuda/loader.h"
 #include "kernels/reference/reference.h"
 
 enum { MAX_THREADS = 1024 };
@@ -33,10 +34,27 @@ static sr_status open_host(sr_device *device, const sr_device_settings *settings
     return SR_OK;
 }
 
+static sr_status open_cuda(sr_device *device, bool *has_driver, sr_precision precision,
+                           sr_error *error) {
+    const sr_cuda_module *module = NULL;
+    SR_TRY(sr_cuda_load(&module, has_driver, error));
+    device->lanes = 1;
+    return module->open(&device->backend, &device->state, device->name, sizeof device->name,
+                        precision == SR_PRECISION_TF32, error);
+}
+
 sr_status sr_device_open(sr_device *device, const sr_device_settings *settings, sr_error *error) {
     *device = (sr_device){0};
+    if (settings->device == SR_DEVICE_CPU || settings->device == SR_DEVICE_REFERENCE)
+        return open_host(device, settings, error);
+    bool has_driver = false;
+    sr_error reason;
+    if (open_cuda(device, &has_driver, settings->precision, &reason) == SR_OK)
+        return SR_OK;
     if (settings->device == SR_DEVICE_CUDA)
-        return SR_FAIL(error, "--device cuda: this build has no CUDA back end; use --device cpu");
+        return SR_FAIL(error, "--device cuda: %s. --device cpu works anywhere", reason.message);
+    if (has_driver)
+        sr_error_set(&device->warning, "not using the GPU: %s", reason.message);
     return open_host(device, settings, error);
 }
 

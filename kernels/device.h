@@ -29,7 +29,8 @@ typedef struct sr_device {
     void *state;
     bool on_host; /* Whether its memory is the host's. */
     int lanes;
-    char name[128]; /* For people and results, such as "cpu (avx2, 2 threads)". */
+    char name[128];   /* For people and results, such as "cpu (avx2, 2 threads)". */
+    sr_error warning; /* Why `auto` took the CPU on a machine with an NVIDIA driver, or empty. */
 } sr_device;
 
 /* SEQREC_ISA in the environment forces the CPU back end's instruction set. */

@@ -149,7 +149,7 @@ enum {
 /* The logarithmic bucket of the gap between two times in milliseconds. */
 SR_ANYWHERE int sr_time_bucket(int64_t a, int64_t b) {
     double seconds = fabs((double)a - (double)b) / 1000;
-    return (int)fmin(SR_TIME_BUCKETS - 1, log(fmax(seconds, 1)) / SR_TIME_BUCKET_WIDTH);
+    return (int)fmin(SR_TIME_BUCKETS - 1.0, log(fmax(seconds, 1.0)) / SR_TIME_BUCKET_WIDTH);
 }
 
 typedef struct sr_op {

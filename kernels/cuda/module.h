@@ -1,0 +1,22 @@
+/* What the CUDA back end exports. It is a module of its own, loaded only where there is a driver,
+ * so that the command starts quickly and runs on machines without cuBLAS. */
+#ifndef SEQREC_KERNELS_CUDA_MODULE_H
+#define SEQREC_KERNELS_CUDA_MODULE_H
+
+#include "kernels/backend.h"
+
+#define SR_CUDA_MODULE_FILE "libseqrec-cuda.so"
+#define SR_CUDA_MODULE_SYMBOL "sr_cuda"
+
+/* Differs between builds that could not work together. */
+#define SR_CUDA_MODULE_LAYOUT (sizeof(sr_op) * 65536 + sizeof(sr_backend))
+
+typedef struct sr_cuda_module {
+    const char *version;
+    size_t layout;
+    /* Opens the first visible GPU, and spells its name. A failure leaves nothing to close. */
+    sr_status (*open)(sr_backend *backend, void **state, char *name, size_t name_size, bool tf32,
+                      sr_error *error);
+} sr_cuda_module;
+
+#endif
