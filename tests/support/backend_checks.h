@@ -13,6 +13,7 @@ typedef struct tested_backend {
     double tolerance; /* As a share of the largest value in a tensor. */
     int max_lanes;    /* For `update`. */
     bool repeat;      /* Whether to run each op twice and ask for the same bits. */
+    bool large;       /* Whether to also rank more scores than a GPU holds at once. */
 } tested_backend;
 
 /* Each fails with a message that names the case, the buffer and the first wrong value. */

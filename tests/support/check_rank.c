@@ -18,10 +18,12 @@ typedef struct rank_case {
 } rank_case;
 
 static const rank_case cases[] = {
-    {1, 1, 1, 1, INTEGERS},      {1, 1031, 64, 10, INTEGERS},  {7, 31, 33, 50, INTEGERS},
-    {33, 257, 31, 0, INTEGERS},  {131, 300, 16, 10, INTEGERS}, {7, 5003, 8, 1500, INTEGERS},
-    {6, 2053, 257, 3, CLONES},   {13, 1031, 64, 300, CLONES},  {7, 257, 16, 10, CONSTANT},
-    {13, 257, 16, 10, NAN_ITEM}, {7, 33, 16, 10, HUGE_QUERY},
+    {1, 1, 1, 1, INTEGERS},       {1, 1031, 64, 10, INTEGERS},
+    {7, 31, 33, 50, INTEGERS},    {33, 257, 31, 0, INTEGERS},
+    {131, 300, 16, 10, INTEGERS}, {7, 5003, 8, 1500, INTEGERS},
+    {6, 2053, 257, 3, CLONES},    {13, 1031, 64, 300, CLONES},
+    {7, 257, 16, 10, CONSTANT},   {13, 257, 16, 10, NAN_ITEM},
+    {7, 33, 16, 10, HUGE_QUERY},  {421, 20011, 2, 3, INTEGERS}, /* The large one. */
 };
 
 /* Queries and table are strided views in one block, and the scratch follows them. */
@@ -144,7 +146,7 @@ static sr_status check_problem(const problem *p, const tested_backend *tested, s
 }
 
 sr_status check_rank(const tested_backend *tested, sr_error *error) {
-    for (const rank_case *c = cases; c < cases + SR_COUNT(cases); c++) {
+    for (const rank_case *c = cases; c < cases + SR_COUNT(cases) - !tested->large; c++) {
         problem p = {.c = c, .stride = c->width + c->width % 2 * 3};
         p.scratch_start = sr_round_up((c->queries + c->items) * p.stride, 16);
         p.values = sr_allocate(p.scratch_start, sizeof *p.values);
