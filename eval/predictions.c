@@ -22,7 +22,7 @@ typedef struct lists {
     const char *path;
     entry *entries;
     int64_t count, capacity;
-    bool ranked, from_zero;
+    bool ranked, scored, from_zero;
     int32_t depth; /* The largest cut-off. */
     sr_ids unknown_items, other_users;
     int64_t seen_rows, short_lists, missing_users;
@@ -32,12 +32,13 @@ typedef struct lists {
 
 static sr_status read_order(double *order, lists *all, const char *const *fields, sr_error *error) {
     all->ranked = fields[RANK] != NULL;
-    if (fields[RANK]) {
+    all->scored = fields[SCORE] != NULL;
+    if (all->ranked) {
         int32_t rank;
         SR_TRY(sr_field_whole(&rank, fields[RANK], 0, "rank", error));
         all->from_zero |= rank == 0;
         *order = rank;
-    } else if (fields[SCORE]) {
+    } else if (all->scored) {
         SR_TRY(sr_field_real(order, fields[SCORE], "score", error));
         *order = -*order;
     }
@@ -158,6 +159,9 @@ static sr_status check_ids(const lists *all, sr_error *error) {
 }
 
 static void warn(const lists *all, const sr_reporter *reporter) {
+    if (!all->ranked && !all->scored)
+        sr_report_warning(reporter, "%s has no rank or score column, so its rows' order is used",
+                          all->path);
     if (all->missing_users)
         sr_report_warning(reporter, "users with a target but no list, counted as misses: %" PRId64,
                           all->missing_users);

@@ -181,6 +181,11 @@ sr_status sr_field_real(double *value, const char *text, const char *column, sr_
     char number[NAME_SIZE], *rest;
     bool fits = snprintf(number, sizeof number, "%s", text) < NAME_SIZE;
     char *comma = strchr(number, ',');
+    if (comma && strlen(comma) == strlen(",000") && strtol(number, NULL, 10) != 0)
+        return SR_FAIL(error,
+                       "the comma in the %s '%.100s' may mark thousands or decimals; write it with "
+                       "a decimal point and no comma",
+                       column, text);
     if (comma)
         *comma = '.';
     *value = strtod(number, &rest);
@@ -192,8 +197,8 @@ sr_status sr_field_real(double *value, const char *text, const char *column, sr_
 sr_status sr_field_whole(int32_t *value, const char *text, int min, const char *column,
                          sr_error *error) {
     double real;
-    const char *mark = strpbrk(text, ".,");
-    bool maybe_thousands = mark && strlen(mark) == strlen(",000");
+    const char *mark = strchr(text, '.');
+    bool maybe_thousands = mark && strlen(mark) == strlen(".000");
     if (sr_field_real(&real, text, column, error) != SR_OK || maybe_thousands ||
         real != floor(real) || real < min || real > INT32_MAX)
         return SR_FAIL(error,

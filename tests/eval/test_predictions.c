@@ -95,6 +95,7 @@ static void bad_files_name_the_cause(void **state) {
         {"user,rank,item\r\nu,1,f\r\n\r\nu,two,e\r\n", "line 4: the rank must be a whole number"},
         {"user,rank,item\nu,1.5,e\n", "not '1.5'"},
         {"user,rank,item\nu,\"1,000\",e\n", "not '1,000'"},
+        {"user;item;score\nu;f;0,125\nu;e;1,200\n", "line 3: the comma in the score '1,200'"},
         {"user,item,score\nu,e,nan\n", "line 2: the score must be a number"},
         {"user,rank,item\nu,1\n", "line 2: the item is empty"},
         {"user,rank,item\nu,1,e,f\n", "line 2: 4 fields under a header of 3"},
