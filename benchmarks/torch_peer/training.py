@@ -45,13 +45,15 @@ def masked_window(items: list[int], model: Model, rate: float, draws: random.Ran
 
 def shuffled_windows(model: Model, histories: Histories, mask_rate: float) -> list[Window]:
     draws = random.Random(0)
-    windows = [
-        masked_window(items, model, mask_rate, draws)
-        if model.masked
-        else causal_window(items, histories.times and histories.times[user], model.settings.max_len)
-        for user, items in enumerate(histories.items)
-        if len(items) > 1
-    ]
+    windows = []
+    for user, items in enumerate(histories.items):
+        if len(items) < 2:
+            continue
+        if model.masked:
+            windows.append(masked_window(items, model, mask_rate, draws))
+        else:
+            times = histories.times[user] if histories.times else None
+            windows.append(causal_window(items, times, model.settings.max_len))
     draws.shuffle(windows)
     return windows
 
