@@ -21,3 +21,6 @@ endforeach()
 seqrec_simd(wide 16 -O1 -Wno-psabi)
 target_link_libraries(kernels_backends PRIVATE sr_simd_wide)
 add_subdirectory(cuda)
+
+
+add_subdirectory(fuzz)

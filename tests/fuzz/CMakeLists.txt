@@ -1,0 +1,15 @@
+# Each fuzz_NAME.c is a libFuzzer target where the sanitizers include fuzzer-no-link. Elsewhere it
+# is a test that runs once on each file in the folder NAME: the seeds, and whatever fuzzing found.
+file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} fuzz_*.c)
+foreach(target ${targets})
+  string(REGEX REPLACE "fuzz_(.*)\\.c" "\\1" name ${target})
+  add_executable(fuzz_${name} ${target} memory_file.c)
+  target_link_libraries(fuzz_${name} PRIVATE sr_ingest)
+  if(SEQREC_SANITIZE MATCHES fuzzer)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${name} PRIVATE replay.c)
+    file(GLOB inputs CONFIGURE_DEPENDS ${name}/*)
+    add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${inputs})
+  endif()
+endforeach()
