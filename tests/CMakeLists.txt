@@ -22,5 +22,4 @@ seqrec_simd(wide 16 -O1 -Wno-psabi)
 target_link_libraries(kernels_backends PRIVATE sr_simd_wide)
 add_subdirectory(cuda)
 
-
 add_subdirectory(fuzz)

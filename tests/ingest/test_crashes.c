@@ -114,12 +114,25 @@ static int save_with_mishap(const sr_model *model, mishap kind, rlim_t bytes) {
     _exit(sr_model_save(model, "m.safetensors", &error) == SR_OK ? 0 : 1);
 }
 
+/* Its file is several times the size of a stream's buffer. */
+static sr_model *make_model(void) {
+    static const int64_t counts[1000];
+    make_sample_database("d.db", 100, SR_COUNT(counts), 2000);
+    sr_log log;
+    sr_model *model;
+    json_t *record = json_pack("{ss s{}}", "model", "popular", "settings");
+    assert_ok(sr_log_load(&log, "d.db", &error));
+    assert_ok(
+        sr_model_create(&model, record, &(sr_catalogue){&log.items, &log.titles, counts}, &error));
+    sr_log_free(&log);
+    json_decref(record);
+    return model;
+}
+
 static void saving_a_model_survives_both(void **state) {
     (void)state;
-    make_sample_database("d.db", 200, 100, 2000);
-    run_ok("train d.db --model markov -o new.safetensors");
-    sr_model *model;
-    assert_ok(sr_model_load(&model, "new.safetensors", &error));
+    sr_model *model = make_model();
+    assert_ok(sr_model_save(model, "new.safetensors", &error));
     size_t size;
     free(read_file("new.safetensors", &size));
     write_text("old", "the old model");

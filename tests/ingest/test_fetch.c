@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "datasets/store.h"
 #include "ingest/resolve.h"
 #include "tests/support/archive.h"
 #include "tests/support/database.h"
