@@ -91,7 +91,7 @@ static void without_variance_nothing_is_significant(void **state) {
 
     outcomes first, second;
     sr_runs model = spelled_runs(&first, "10"), baseline = spelled_runs(&second, "10");
-    second.cases[0].identity++;
+    second.cases[0].identity = 1;
     assert_fails(sr_paired_compare(&same, model, baseline, hit_rate, &everyone, 1, &error),
                  SR_FAILED, "cannot be paired");
 }
