@@ -14,8 +14,8 @@ static sr_tensor plain_norm(sr_net *net, sr_tensor x) {
 static sr_tensor block(sr_net *net, sr_tensor h) {
     sr_tensor uvqk = sr_project(net, "uvqk", plain_norm(net, h), 4 * h.cols, 1, SR_SMALL);
     uvqk = sr_activate(net, SR_SILU, uvqk);
-    sr_tensor u = sr_part(uvqk, 0, 4), v = sr_part(uvqk, 1, 4);
-    sr_tensor q = sr_part(uvqk, 2, 4), k = sr_part(uvqk, 3, 4);
+    sr_tensor u = sr_chunk(uvqk, 0, 4), v = sr_chunk(uvqk, 1, 4);
+    sr_tensor q = sr_chunk(uvqk, 2, 4), k = sr_chunk(uvqk, 3, 4);
 
     sr_op attention = {SR_OP_POINTWISE_ATTENTION, {q, k, v}};
     attention.in[4] = sr_net_vector(net, "position_bias", NULL, net->settings->max_len, BIAS_START);

@@ -55,7 +55,7 @@ static sr_tensor encode(sr_net *net, sr_tensor x, bool adapters) {
     int64_t n = net->settings->streams;
     sr_tensor expanded = sr_linear(net, "expand", x, n * x.cols).y, streams[SR_MAX_STREAMS];
     for (int64_t i = 0; i < n; i++)
-        streams[i] = sr_part(expanded, i, n);
+        streams[i] = sr_chunk(expanded, i, n);
     while (sr_net_next_block(net))
         block(streams, net, adapters);
     return sr_combine(net, SR_NONE, shares(net, "merge"), streams);

@@ -13,9 +13,10 @@ typedef struct sr_model_kind {
     sr_tensor (*encoder)(struct sr_net *net, sr_tensor input);
     /* For a model with BFT, the name of the same model without it; otherwise NULL. */
     const char *backbone;
-    bool masked;      /* Sees both directions, and learns by filling in masked items. */
-    bool reads_times; /* Where the data has them. */
-    bool transitions; /* A baseline that counts which item follows which. */
+    bool masked;          /* Sees both directions, and learns by filling in masked items. */
+    bool drops_attention; /* Reads the attention dropout. */
+    bool reads_times;     /* Where the data has them. */
+    bool transitions;     /* A baseline that counts which item follows which. */
 } sr_model_kind;
 
 /* Baselines first; ends with a zeroed row. */

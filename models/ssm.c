@@ -15,7 +15,7 @@ static double decay_logit_start(int64_t channel, int64_t channels) {
 sr_tensor sr_ssm_layer(sr_net *net, sr_tensor x) {
     int64_t width = x.cols;
     sr_tensor ug = sr_linear(net, "in", sr_rms_norm(net, "norm", x), 2 * width).y;
-    sr_tensor u = sr_activate(net, SR_SILU, sr_convolve(net, "conv", sr_part(ug, 0, 2), 3));
+    sr_tensor u = sr_activate(net, SR_SILU, sr_convolve(net, "conv", sr_chunk(ug, 0, 2), 3));
     sr_tensor a = sr_net_vector(net, "scan", "a", width,
                                 (sr_start){.pattern = decay_logit_start, .period = width});
     sr_tensor b =
@@ -23,7 +23,7 @@ sr_tensor sr_ssm_layer(sr_net *net, sr_tensor x) {
     sr_tensor c = sr_net_vector(net, "scan", "c", width, SR_ONES);
     sr_tensor d = sr_net_vector(net, "scan", "d", width, SR_ONES);
     sr_tensor y = sr_apply(net, (sr_op){SR_OP_SCAN, {u, a, b, c, d}});
-    return sr_linear(net, "out", sr_gate(net, y, SR_SIGMOID, sr_part(ug, 1, 2)), width).y;
+    return sr_linear(net, "out", sr_gate(net, y, SR_SIGMOID, sr_chunk(ug, 1, 2)), width).y;
 }
 
 sr_tensor sr_ssm_encode(sr_net *net, sr_tensor h) {

@@ -51,7 +51,7 @@ sr_tensor sr_columns(sr_tensor x, int64_t first, int64_t count);
 sr_tensor sr_rows(sr_tensor x, int64_t first, int64_t count);
 
 /* The `index`th of `parts` equal runs of columns. */
-static inline sr_tensor sr_part(sr_tensor x, int64_t index, int64_t parts) {
+static inline sr_tensor sr_chunk(sr_tensor x, int64_t index, int64_t parts) {
     return sr_columns(x, index * (x.cols / parts), x.cols / parts);
 }
 

@@ -9,7 +9,7 @@
 static sr_tensor attend(sr_net *net, sr_tensor h) {
     sr_tensor qkv = sr_linear(net, "qkv", sr_layer_norm(net, "attention_norm", h).y, 3 * h.cols).y;
     sr_op attention = {SR_OP_ATTENTION,
-                       {sr_part(qkv, 0, 3), sr_part(qkv, 1, 3), sr_part(qkv, 2, 3)},
+                       {sr_chunk(qkv, 0, 3), sr_chunk(qkv, 1, 3), sr_chunk(qkv, 2, 3)},
                        .causal = !net->model->kind->masked,
                        .dropout = (float)net->settings->attention_dropout};
     sr_observation e = sr_bft_observe(net, attention);

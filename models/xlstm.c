@@ -37,14 +37,14 @@ static sr_tensor mlstm_gates(sr_net *net, const sr_tensor qkv[3]) {
 static sr_tensor mlstm_block(sr_net *net, sr_tensor x) {
     int64_t inner = 2 * x.cols;
     sr_tensor up = project(net, "up", sr_layer_norm(net, "norm", x).y, 2 * inner, 1);
-    sr_tensor m = sr_part(up, 0, 2), z = sr_part(up, 1, 2);
+    sr_tensor m = sr_chunk(up, 0, 2), z = sr_chunk(up, 1, 2);
     sr_tensor c = sr_activate(net, SR_SILU, sr_convolve(net, "conv", m, CONVOLUTION_WIDTH));
     sr_tensor q = project(net, "q", c, inner, inner / QKV_BLOCK);
     sr_tensor k = project(net, "k", c, inner, inner / QKV_BLOCK);
     sr_tensor v = project(net, "v", m, inner, inner / QKV_BLOCK);
     sr_tensor gates = mlstm_gates(net, (sr_tensor[]){q, k, v});
     sr_op cell = {SR_OP_MLSTM,
-                  {q, k, v, sr_part(gates, 0, 2), sr_part(gates, 1, 2)},
+                  {q, k, v, sr_chunk(gates, 0, 2), sr_chunk(gates, 1, 2)},
                   .groups = net->settings->heads};
     sr_tensor h = sr_head_norm(net, "cell_norm", sr_apply(net, cell));
     sr_tensor skip = sr_net_vector(net, "skip", NULL, inner, SR_ONES);
@@ -80,7 +80,7 @@ static sr_tensor slstm_block(sr_net *net, sr_tensor x) {
 
     int64_t inner = sr_round_up((13 * width + 9) / 10, 8);
     sr_tensor ab = project(net, "ffn_up", sr_layer_norm(net, "ffn_norm", x).y, 2 * inner, 1);
-    sr_tensor gated = sr_gate(net, sr_part(ab, 1, 2), SR_GELU, sr_part(ab, 0, 2));
+    sr_tensor gated = sr_gate(net, sr_chunk(ab, 1, 2), SR_GELU, sr_chunk(ab, 0, 2));
     return sr_add_dropout(net, x, project(net, "ffn_down", gated, width, 1));
 }
 

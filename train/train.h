@@ -24,7 +24,8 @@ typedef struct sr_train_job {
  * object:
  *   {"model", "device", "parameters", "best_epoch", "valid_ndcg@10", "train_seconds",
  *    "epochs": [{"epoch", "loss", "targets", "train_seconds", "valid_ndcg@10", "valid_seconds"}]}
- * A validation score is null where there was none. A baseline has no epochs, and best_epoch 0. */
+ * A validation score is null where there was none. A baseline has no epochs, and best_epoch 0.
+ * Under --split none, "search_epochs" are those that chose the number of epochs. */
 sr_status sr_train(json_t **summary, const sr_train_job *job, sr_error *error);
 
 #endif

@@ -1,0 +1,84 @@
+#include "train/checkpoint.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const sr_file_format FORMAT = {"seqrec-checkpoint", "checkpoint", 1};
+
+sr_status sr_checkpoint_write(const char *path, const sr_checkpoint *checkpoint,
+                              const float *blocks, int64_t block_count, int64_t count,
+                              sr_error *error) {
+    const sr_fit_state *state = &checkpoint->state;
+    json_t *record = json_pack(
+        "{sO sO* sI sO sI sI sf sI sI sf sf}", "run", checkpoint->run, "search", checkpoint->search,
+        "chosen_epochs", checkpoint->chosen_epochs, "epochs", state->epochs, "step", state->step,
+        "best_epoch", state->best_epoch, "best_score", state->best_score, "windows", state->windows,
+        "targets", state->targets, "loss_total", state->loss_total, "seconds", state->seconds);
+    if (!record)
+        return SR_NO_MEMORY(error);
+    sr_stored tensor = {"state", SR_F32, block_count, count, blocks};
+    sr_status status = sr_tensor_file_write(path, &FORMAT, record, &tensor, 1, error);
+    json_decref(record);
+    return status;
+}
+
+static sr_status compare_runs(const json_t *old, const json_t *new, sr_error *error) {
+    const char *name;
+    json_t *value;
+    json_object_foreach((json_t *)new, name, value) {
+        json_t *before = json_object_get(old, name);
+        if (json_is_object(value)) {
+            SR_TRY(compare_runs(before, value, error));
+        } else if (strcmp(name, "epochs") != 0 && !json_equal(before, value)) {
+            size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(9);
+            char *was = json_dumps(before, flags), *is = json_dumps(value, flags);
+            sr_error_set(error, "its %s is %s, not %s", name, was ? was : "missing", is ? is : "?");
+            free(was);
+            free(is);
+            return SR_FAILED;
+        }
+    }
+    return SR_OK;
+}
+
+sr_status sr_checkpoint_read(sr_checkpoint *checkpoint, const char *path, const json_t *run,
+                             sr_error *error) {
+    *checkpoint = (sr_checkpoint){0};
+    SR_TRY(sr_tensor_file_read(&checkpoint->file, path, &FORMAT, error));
+    sr_fit_state *state = &checkpoint->state;
+    if (json_unpack(checkpoint->file.record, "{so s?o sI so sI sI sF sI sI sF sF}", "run",
+                    &checkpoint->run, "search", &checkpoint->search, "chosen_epochs",
+                    &checkpoint->chosen_epochs, "epochs", &state->epochs, "step", &state->step,
+                    "best_epoch", &state->best_epoch, "best_score", &state->best_score, "windows",
+                    &state->windows, "targets", &state->targets, "loss_total", &state->loss_total,
+                    "seconds", &state->seconds) != 0 ||
+        !json_is_array(state->epochs) || state->windows < 0)
+        return SR_FAIL(error, "the checkpoint %s is damaged; train without --resume", path);
+    if (compare_runs(checkpoint->run, run, error) != SR_OK)
+        return SR_FAIL(error,
+                       "the checkpoint %s is of another run: %s; give the same data and "
+                       "settings, or train without --resume",
+                       path, error->message);
+    json_int_t limit =
+        json_integer_value(json_object_get(json_object_get(run, "training"), "epochs"));
+    if ((json_int_t)json_array_size(state->epochs) + (state->windows > 0) > limit)
+        return SR_FAIL(error,
+                       "the checkpoint %s is already past epoch %lld; raise --epochs, or "
+                       "train without --resume",
+                       path, limit);
+    return SR_OK;
+}
+
+sr_status sr_checkpoint_copy_blocks(float *blocks, const sr_checkpoint *checkpoint,
+                                    int64_t block_count, int64_t count, sr_error *error) {
+    if (sr_tensor_file_copy(blocks, &checkpoint->file,
+                            (sr_stored){"state", SR_F32, block_count, count}, error) != SR_OK)
+        return SR_FAIL(error, "cannot use the checkpoint: %s; train without --resume",
+                       error->message);
+    return SR_OK;
+}
+
+void sr_checkpoint_free(sr_checkpoint *checkpoint) {
+    sr_tensor_file_free(&checkpoint->file);
+    *checkpoint = (sr_checkpoint){0};
+}

@@ -1,0 +1,42 @@
+/* A checkpoint: all that a run needs to go on, bit for bit, as if it had never stopped. */
+#ifndef SEQREC_TRAIN_CHECKPOINT_H
+#define SEQREC_TRAIN_CHECKPOINT_H
+
+#include "models/tensor_file.h"
+
+/* How far a fit has come. */
+typedef struct sr_fit_state {
+    json_t *epochs; /* The finished ones, as in sr_train's summary. */
+    json_int_t step;
+    json_int_t best_epoch; /* 0 until there has been a validation. */
+    double best_score;
+
+    /* Within the next epoch. */
+    json_int_t windows, targets;
+    double loss_total, seconds;
+} sr_fit_state;
+
+typedef struct sr_checkpoint {
+    json_t *run;    /* The model's record. */
+    json_t *search; /* Under --split none, the epochs of the finished search; otherwise NULL. */
+    json_int_t chosen_epochs; /* What that search found. */
+    sr_fit_state state;
+    sr_tensor_file file; /* Of one that was read; it owns the JSON above. */
+} sr_checkpoint;
+
+/* `blocks` is [block_count, count]. */
+sr_status sr_checkpoint_write(const char *path, const sr_checkpoint *checkpoint,
+                              const float *blocks, int64_t block_count, int64_t count,
+                              sr_error *error);
+
+/* Fails, naming the first difference, unless the checkpoint is of the run with that record. The
+ * limit on epochs may differ, so that a run can be lengthened. Free it even after a failure. */
+sr_status sr_checkpoint_read(sr_checkpoint *checkpoint, const char *path, const json_t *run,
+                             sr_error *error);
+
+sr_status sr_checkpoint_copy_blocks(float *blocks, const sr_checkpoint *checkpoint,
+                                    int64_t block_count, int64_t count, sr_error *error);
+
+void sr_checkpoint_free(sr_checkpoint *checkpoint);
+
+#endif

@@ -1,0 +1,229 @@
+#include "train/fit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "eval/validate.h"
+#include "train/optimiser.h"
+
+/* A checkpoint holds the optimiser's blocks, then the weights of the best epoch. */
+enum { BEST_BLOCK = SR_STATE_BLOCKS, CHECKPOINT_BLOCKS };
+
+/* The children of the seed. */
+enum { ORDER_KEY, STEP_KEY };
+
+static const double PROGRESS_SECONDS = 0.2;
+/* A mean loss of this many times that of guessing does not come back. */
+static const double DIVERGED_RATIO = 100;
+
+typedef struct fitting {
+    const sr_fit_plan *plan;
+    sr_model *model;
+    sr_checkpoint *progress;
+    sr_fit_state *state;
+    sr_windows windows;
+    sr_optimiser *optimiser;
+    float *blocks; /* [CHECKPOINT_BLOCKS, weights] */
+} fitting;
+
+static int64_t epochs_done(const fitting *fit) {
+    return (int64_t)json_array_size(fit->state->epochs);
+}
+
+/* The epoch after which training ends, unless validation improves before then. */
+static int64_t last_epoch(const fitting *fit) {
+    const sr_train_settings *settings = &fit->plan->settings;
+    if (!settings->eval_every || !settings->patience)
+        return settings->epochs;
+    int64_t best = sr_max(fit->state->best_epoch, settings->eval_every);
+    return sr_min(settings->epochs, sr_round_up(best + settings->patience, settings->eval_every));
+}
+
+static uint64_t draw_key(const fitting *fit, uint64_t purpose, int64_t counter) {
+    return sr_random_key(sr_random_key((uint64_t)fit->plan->settings.seed, purpose),
+                         (uint64_t)counter);
+}
+
+static sr_status diverged(const fitting *fit, const char *sign, sr_error *error) {
+    remove(fit->plan->checkpoint_path); /* Going on from it would only diverge again. */
+    return SR_FAIL(error, "training diverged in epoch %lld: %s; lower --lr",
+                   (long long)epochs_done(fit) + 1, sign);
+}
+
+static sr_status read_loss(fitting *fit, sr_error *error) {
+    sr_fit_state *state = fit->state;
+    SR_TRY(sr_optimiser_read_loss(&state->loss_total, fit->optimiser, error));
+    return isfinite(state->loss_total) ? SR_OK : diverged(fit, "the loss is not finite", error);
+}
+
+static sr_status write_checkpoint(fitting *fit, sr_error *error) {
+    SR_TRY(read_loss(fit, error));
+    SR_TRY(sr_optimiser_read(fit->blocks, fit->optimiser, 0, SR_STATE_BLOCKS, error));
+    return sr_checkpoint_write(fit->plan->checkpoint_path, fit->progress, fit->blocks,
+                               CHECKPOINT_BLOCKS, fit->model->weights.count, error);
+}
+
+static void show_progress(const fitting *fit) {
+    const sr_fit_state *state = fit->state;
+    double fraction = (double)state->windows / (double)fit->windows.count;
+    double left =
+        ((double)(last_epoch(fit) - epochs_done(fit)) - fraction) * state->seconds / fraction;
+    char valid[48] = "";
+    if (state->best_epoch)
+        snprintf(valid, sizeof valid, " valid %.4f", state->best_score);
+    sr_report_progress(fit->plan->reporter, fraction, "epoch %lld loss %.3f%s %.1fk/s %s%s left",
+                       (long long)epochs_done(fit) + 1, state->loss_total / (double)state->targets,
+                       valid, (double)state->targets / state->seconds / 1e3,
+                       sr_duration_spell(left).text,
+                       last_epoch(fit) < fit->plan->settings.epochs ? "+" : "");
+}
+
+/* Takes the steps that are left in the epoch. */
+static sr_status take_steps(fitting *fit, sr_error *error) {
+    sr_fit_state *state = fit->state;
+    double start = sr_clock_seconds() - state->seconds, shown = state->seconds;
+    sr_windows_shuffle(&fit->windows, draw_key(fit, ORDER_KEY, epochs_done(fit)));
+    while (state->windows < fit->windows.count) {
+        if (sr_report_should_stop(fit->plan->reporter))
+            return SR_STOPPED;
+        int64_t end = sr_min(state->windows + fit->plan->settings.batch, fit->windows.count),
+                targets = 0;
+        state->step++;
+        SR_TRY(sr_optimiser_step(&targets, fit->optimiser, state->step, state->windows, end,
+                                 draw_key(fit, STEP_KEY, state->step), error));
+        state->windows = end;
+        state->targets += targets;
+        bool due = end == fit->windows.count || state->seconds - shown > PROGRESS_SECONDS;
+        if (due)
+            SR_TRY(read_loss(fit, error));
+        state->seconds = sr_clock_seconds() - start;
+        if (due) {
+            shown = state->seconds;
+            show_progress(fit);
+        }
+    }
+    return SR_OK;
+}
+
+/* Gives the model the averaged weights. */
+static sr_status take_average(fitting *fit, sr_error *error) {
+    sr_weights *weights = &fit->model->weights;
+    SR_TRY(sr_optimiser_read(weights->values, fit->optimiser, SR_STATE_AVERAGE, 1, error));
+    for (int64_t i = 0; i < weights->count; i++)
+        if (!(fabsf(weights->values[i]) < 1e6f))
+            return diverged(fit, "the weights have blown up", error);
+    return SR_OK;
+}
+
+static sr_status finish_epoch(fitting *fit, sr_error *error) {
+    const sr_fit_plan *plan = fit->plan;
+    sr_fit_state *state = fit->state;
+    const sr_weights *weights = &fit->model->weights;
+    json_int_t epoch = epochs_done(fit) + 1;
+    double loss = state->loss_total / (double)state->targets, score = 0, start = sr_clock_seconds();
+    if (loss > DIVERGED_RATIO * log(2 + (double)sr_model_item_count(fit->model)))
+        return diverged(fit, "the loss has blown up", error);
+    SR_TRY(take_average(fit, error));
+    int64_t every = plan->settings.eval_every;
+    bool validates = every && (epoch % every == 0 || epoch == plan->settings.epochs);
+    if (validates)
+        SR_TRY(sr_validate(&score, fit->model, plan->dataset, plan->device, plan->reporter, error));
+    bool best = validates && (!state->best_epoch || score > state->best_score);
+    if (best) {
+        state->best_epoch = epoch;
+        state->best_score = score;
+    }
+    if (best || !every)
+        memcpy(fit->blocks + BEST_BLOCK * weights->count, weights->values,
+               (size_t)weights->count * sizeof(float));
+
+    json_t *entry = json_pack("{sI sf sI sf so? sf}", "epoch", epoch, "loss", loss, "targets",
+                              state->targets, "train_seconds", state->seconds, "valid_ndcg@10",
+                              validates ? json_real(score) : NULL, "valid_seconds",
+                              validates ? sr_clock_seconds() - start : 0.0);
+    if (json_array_append_new(state->epochs, entry) != 0)
+        return SR_NO_MEMORY(error);
+    char valid[64] = "";
+    if (validates)
+        snprintf(valid, sizeof valid, "  valid NDCG@10 %.4f%s", score, best ? " (best)" : "");
+    sr_report_note(plan->reporter, "%s epoch %lld: loss %.4f  %.1fs%s", fit->model->kind->name,
+                   epoch, loss, state->seconds, valid);
+
+    *state = (sr_fit_state){state->epochs, state->step, state->best_epoch, state->best_score};
+    sr_optimiser_write_loss(fit->optimiser, 0);
+    return SR_OK;
+}
+
+static sr_status run_epochs(fitting *fit, sr_error *error) {
+    while (epochs_done(fit) < last_epoch(fit)) {
+        sr_status status = take_steps(fit, error);
+        if (status == SR_OK)
+            status = finish_epoch(fit, error);
+        if (status != SR_OK && status != SR_STOPPED)
+            return status;
+        SR_TRY(write_checkpoint(fit, error));
+        if (status == SR_STOPPED)
+            return SR_STOP(error,
+                           "stopped in epoch %lld, and saved %s; --resume goes on from there",
+                           (long long)epochs_done(fit) + 1, fit->plan->checkpoint_path);
+    }
+    sr_weights *weights = &fit->model->weights;
+    memcpy(weights->values, fit->blocks + BEST_BLOCK * weights->count,
+           (size_t)weights->count * sizeof(float));
+    return SR_OK;
+}
+
+static sr_status resume(fitting *fit, sr_checkpoint *checkpoint, sr_error *error) {
+    SR_TRY(sr_checkpoint_copy_blocks(fit->blocks, checkpoint, CHECKPOINT_BLOCKS,
+                                     fit->model->weights.count, error));
+    json_decref(fit->state->epochs);
+    *fit->state = checkpoint->state;
+    json_incref(fit->state->epochs);
+    sr_checkpoint_free(checkpoint);
+    sr_optimiser_write(fit->optimiser, fit->blocks);
+    sr_optimiser_write_loss(fit->optimiser, fit->state->loss_total);
+    sr_report_note(fit->plan->reporter, "resuming after epoch %lld, at step %lld",
+                   (long long)epochs_done(fit), fit->state->step);
+    return SR_OK;
+}
+
+static sr_status prepare(fitting *fit, sr_error *error) {
+    const sr_fit_plan *plan = fit->plan;
+    sr_model *model = fit->model;
+    sr_window_rules rules = {.tokens = model->settings.max_len,
+                             .latest_only = plan->settings.windows == SR_WINDOWS_LAST,
+                             .times = model->reads_times,
+                             .next_times = model->settings.query_time == SR_QUERY_TIME_NEXT,
+                             .mask_item =
+                                 model->kind->masked ? (int32_t)sr_model_item_count(model) : -1,
+                             .mask_rate = plan->settings.mask_rate};
+    sr_sequences training = sr_dataset_training(plan->dataset);
+    SR_TRY(sr_windows_cut(&fit->windows, &training, &rules, error));
+    if (!fit->windows.count)
+        return SR_FAIL(error, "there is nothing to learn from: no user has two training events");
+    SR_TRY(sr_weights_allocate(&model->weights, error));
+    sr_weights_start(&model->weights, (uint64_t)plan->settings.seed);
+    SR_TRY(sr_optimiser_create(&fit->optimiser, model, &fit->windows, &plan->settings, plan->device,
+                               error));
+    fit->blocks = sr_allocate(CHECKPOINT_BLOCKS * model->weights.count, sizeof(float));
+    if (!fit->blocks || !fit->state->epochs)
+        return SR_NO_MEMORY(error);
+    sr_report_note(plan->reporter, "training %s: %lld parameters, %lld windows, on %s",
+                   model->kind->name, (long long)sr_weights_total(&model->weights),
+                   (long long)fit->windows.count, plan->device->name);
+    return plan->resumed ? resume(fit, plan->resumed, error) : SR_OK;
+}
+
+sr_status sr_fit(sr_model *model, sr_checkpoint *progress, const sr_fit_plan *plan,
+                 sr_error *error) {
+    progress->state = (sr_fit_state){json_array()};
+    fitting fit = {plan, model, progress, &progress->state};
+    sr_status status = prepare(&fit, error);
+    if (status == SR_OK)
+        status = run_epochs(&fit, error);
+    sr_optimiser_free(fit.optimiser);
+    sr_windows_free(&fit.windows);
+    free(fit.blocks);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* The training loop of one encoder on one dataset: epochs, validation, stopping and checkpoints. */
+#ifndef SEQREC_TRAIN_FIT_H
+#define SEQREC_TRAIN_FIT_H
+
+#include "models/model.h"
+#include "train/checkpoint.h"
+#include "train/options.h"
+
+typedef struct sr_fit_plan {
+    const sr_dataset *dataset;
+    sr_train_settings settings;
+    const sr_device *device;
+    const sr_reporter *reporter;
+    const char *checkpoint_path;
+    sr_checkpoint *resumed; /* Where to go on from, or NULL. The fit frees it once it is read. */
+} sr_fit_plan;
+
+/* Gives the model the weights of its best epoch, or of its last without validation. `progress` is
+ * what checkpoints will say: the fit keeps its `state` current, and the caller releases the state's
+ * epochs, even after a failure. */
+sr_status sr_fit(sr_model *model, sr_checkpoint *progress, const sr_fit_plan *plan,
+                 sr_error *error);
+
+#endif

@@ -1,0 +1,144 @@
+#include "train/options.h"
+
+#include <stdio.h>
+
+#define FIELD(name) offsetof(sr_train_settings, name)
+
+const sr_setting sr_train_settings_table[] = {
+    {"batch", SR_INTEGER, FIELD(batch), "auto", "windows in a step", 1, 65536},
+    {"lr", SR_REAL, FIELD(lr), "0.004", "AdamW's learning rate", 0, 1e30},
+    {"weight-decay", SR_REAL, FIELD(weight_decay), "auto",
+     "AdamW's decay of matrices and embeddings", 0, 100},
+    {"clip", SR_REAL, FIELD(clip), "5", "the largest gradient norm; 0 for no clipping", 0, 1e30},
+    {"average", SR_REAL, FIELD(average), "0.995",
+     "rate of the weight average that is validated and saved; 0 for none", 0, 0.999999},
+    {"epochs", SR_INTEGER, FIELD(epochs), "auto", "the most passes over the data", 1, 1e6},
+    {"patience", SR_INTEGER, FIELD(patience), "auto",
+     "stop after this many epochs with no better validation NDCG@10; 0 never stops early", 0, 1e6},
+    {"eval-every", SR_INTEGER, FIELD(eval_every), "auto", "epochs between validations; 0 for none",
+     0, 1e6},
+    {"seed", SR_INTEGER, FIELD(seed), "1",
+     "seeds the starting weights, the order, masks and dropout", 0, 4294967295},
+    {"loss", SR_CHOICE, FIELD(loss), "softmax", "cross-entropy over the whole catalogue",
+     .choices = "softmax"},
+    {"windows", SR_CHOICE, FIELD(windows), "all",
+     "train on all of a long history, or on its last window only", .choices = "all|last"},
+    {"mask-rate", SR_REAL, FIELD(mask_rate), "auto", "bert4rec: the share of events masked", 0.001,
+     1},
+    {0},
+};
+
+void sr_train_options_reset(sr_train_options *options) {
+    const sr_settings groups[] = {SR_TRAIN_GROUPS(options)};
+    for (int64_t i = 0; i < SR_COUNT(groups); i++)
+        sr_settings_reset(groups[i].table, groups[i].values);
+}
+
+/* The defaults that depend on the data. docs/training.md gives the reasons. */
+typedef struct recipe {
+    int64_t max_len, batch;
+    double dropout, masked_dropout, attention_dropout, weight_decay, masked_weight_decay, mask_rate;
+} recipe;
+
+static const recipe SHORT_HISTORIES = {50, 256, 0.5, 0.3, 0.3, 0.3, 0.1, 0.4};
+static const recipe LONG_HISTORIES = {200, 32, 0.2, 0.1, 0.1, 0.1, 0.1, 0.2};
+enum { LONG_HISTORY = 40, MIN_STEPS_AN_EPOCH = 64, MIN_BATCH = 16, MASKED_SLOWDOWN = 4 };
+
+/* Fills in what was left to "auto", and lists it. */
+typedef struct chooser {
+    char text[512];
+    int length;
+} chooser;
+
+static void choose_real(chooser *chosen, double *field, const char *name, double value) {
+    if (!isnan(*field))
+        return;
+    *field = value;
+    if (name)
+        chosen->length +=
+            snprintf(chosen->text + chosen->length, sizeof chosen->text - (size_t)chosen->length,
+                     " --%s %g", name, value);
+}
+
+static void choose_integer(chooser *chosen, int64_t *field, const char *name, int64_t value) {
+    double real = *field == SR_UNSET ? NAN : (double)*field;
+    choose_real(chosen, &real, name, (double)value);
+    *field = (int64_t)real;
+}
+
+static void choose_schedule(chooser *chosen, sr_train_settings *training, bool masked,
+                            const sr_dataset *dataset, const sr_reporter *reporter) {
+    bool fit_all = dataset->protocol.split == SR_SPLIT_NONE, has_targets = false;
+    for (int64_t user = 0; user < dataset->users.names.count; user++)
+        has_targets |=
+            fit_all ? dataset->train_lengths[user] >= 3 : dataset->valid_positions[user] >= 0;
+    if (!has_targets && training->eval_every != 0)
+        sr_report_warning(reporter,
+                          "no user has a validation target, so training cannot stop early");
+    if (!has_targets || (fit_all && training->epochs != SR_UNSET))
+        training->eval_every = 0;
+    int64_t slowdown = masked ? MASKED_SLOWDOWN : 1;
+    choose_integer(chosen, &training->eval_every, "eval-every", slowdown);
+    bool validates = training->eval_every > 0;
+    choose_integer(chosen, &training->epochs, "epochs", slowdown * (validates ? 200 : 30));
+    choose_integer(chosen, &training->patience, validates ? "patience" : NULL, slowdown * 8);
+}
+
+static void choose(sr_train_options *options, const sr_model_kind *kind, const sr_dataset *dataset,
+                   const sr_reporter *reporter) {
+    int64_t users = 0, events = 0;
+    for (int64_t user = 0; user < dataset->users.names.count; user++)
+        if (dataset->train_lengths[user] >= 2) {
+            users++;
+            events += dataset->train_lengths[user];
+        }
+    const recipe *usual = events > LONG_HISTORY * users ? &LONG_HISTORIES : &SHORT_HISTORIES;
+    int64_t batch = usual->batch;
+    while (batch > MIN_BATCH && batch * MIN_STEPS_AN_EPOCH > users)
+        batch /= 2;
+
+    chooser chosen = {""};
+    sr_model_settings *model = &options->model;
+    sr_train_settings *training = &options->training;
+    bool masked = kind->masked;
+    choose_integer(&chosen, &model->max_len, "max-len", usual->max_len);
+    choose_real(&chosen, &model->dropout, "dropout",
+                masked ? usual->masked_dropout : usual->dropout);
+    choose_real(&chosen, &model->attention_dropout,
+                kind->drops_attention ? "attention-dropout" : NULL,
+                fmin(usual->attention_dropout, model->dropout));
+    choose_real(&chosen, &training->weight_decay, "weight-decay",
+                masked ? usual->masked_weight_decay : usual->weight_decay);
+    choose_real(&chosen, &training->mask_rate, masked ? "mask-rate" : NULL, usual->mask_rate);
+    choose_integer(&chosen, &training->batch, "batch", batch);
+    choose_schedule(&chosen, training, masked, dataset, reporter);
+    if (chosen.length)
+        sr_report_note(reporter, "%s: for histories of %.1f training events on average, chose%s",
+                       kind->name, (double)events / (double)sr_max(users, 1), chosen.text);
+}
+
+/* A baseline's record keeps only what changes it, so that runs of it compare as equal. */
+static sr_train_options baseline_options(const sr_model_kind *kind, const sr_train_options *given) {
+    sr_train_options options;
+    sr_train_options_reset(&options);
+    if (kind->transitions) {
+        options.model.markov_order = given->model.markov_order;
+        options.model.markov_decay = given->model.markov_decay;
+    }
+    return options;
+}
+
+sr_status sr_train_record(json_t **record, const sr_model_kind *kind, const sr_dataset *dataset,
+                          const sr_train_options *options, const sr_reporter *reporter,
+                          sr_error *error) {
+    sr_train_options resolved = kind->encoder ? *options : baseline_options(kind, options);
+    if (kind->encoder)
+        choose(&resolved, kind, dataset, reporter);
+    sr_fingerprint fingerprint = sr_dataset_fingerprint(dataset);
+    *record = json_pack("{ss so so so ss sb}", "model", kind->name, "settings",
+                        sr_settings_to_json(sr_model_settings_table, &resolved.model), "training",
+                        sr_settings_to_json(sr_train_settings_table, &resolved.training),
+                        "protocol", sr_settings_to_json(sr_protocol_table, &dataset->protocol),
+                        "fingerprint", fingerprint.text, "has_times", dataset->times != NULL);
+    return *record ? SR_OK : SR_FAIL(error, "cannot record the settings: is their text UTF-8?");
+}

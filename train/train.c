@@ -1,0 +1,153 @@
+#include "train/train.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/file.h"
+#include "train/fit.h"
+
+/* All that a run owns. */
+typedef struct run {
+    const sr_train_job *job;
+    sr_device device;
+    char *checkpoint_path;
+    sr_checkpoint progress, resumed;
+    sr_dataset *held_out;
+    sr_model *model;
+} run;
+
+static sr_status create_model(run *work, const sr_dataset *dataset, sr_error *error) {
+    sr_model_free(work->model);
+    sr_catalogue catalogue = {&dataset->items.names, &dataset->titles, dataset->item_counts};
+    return sr_model_create(&work->model, work->progress.run, &catalogue, error);
+}
+
+static sr_status find_checkpoint(run *work, sr_error *error) {
+    const sr_train_job *job = work->job;
+    const char *path = work->checkpoint_path;
+    if (access(path, F_OK) != 0) {
+        if (job->resume == SR_RESUME)
+            sr_report_warning(job->reporter, "there is no %s to resume; starting afresh", path);
+        return SR_OK;
+    }
+    if (job->resume == SR_START_AFRESH) {
+        sr_report_warning(job->reporter, "starting afresh; --resume would go on from %s", path);
+        return SR_OK;
+    }
+    sr_status status = sr_checkpoint_read(&work->resumed, path, work->progress.run, error);
+    if (status != SR_OK)
+        sr_checkpoint_free(&work->resumed);
+    work->progress.search = json_incref(work->resumed.search);
+    work->progress.chosen_epochs = work->resumed.chosen_epochs;
+    return job->resume == SR_RESUME ? status : SR_OK;
+}
+
+static sr_status fit(run *work, const sr_dataset *dataset, sr_train_settings settings,
+                     sr_error *error) {
+    SR_TRY(create_model(work, dataset, error));
+    sr_fit_plan plan = {dataset,
+                        settings,
+                        &work->device,
+                        work->job->reporter,
+                        work->checkpoint_path,
+                        work->resumed.run ? &work->resumed : NULL};
+    SR_TRY(sr_fit(work->model, &work->progress, &plan, error));
+    sr_fit_state *state = &work->progress.state;
+    if (!settings.eval_every)
+        state->best_epoch = settings.epochs;
+    return SR_OK;
+}
+
+/* Under --split none: finds the number of epochs on a split of the data. */
+static sr_status search_epochs(run *work, sr_train_settings settings, sr_error *error) {
+    sr_report_note(work->job->reporter, "finding the number of epochs under --split last");
+    SR_TRY(sr_dataset_hold_out(&work->held_out, work->job->dataset, error));
+    SR_TRY(fit(work, work->held_out, settings, error));
+    work->progress.search = work->progress.state.epochs;
+    work->progress.chosen_epochs = work->progress.state.best_epoch;
+    work->progress.state = (sr_fit_state){0};
+    return SR_OK;
+}
+
+static sr_status train_encoder(run *work, sr_error *error) {
+    const sr_train_job *job = work->job;
+    sr_train_settings settings;
+    sr_settings_reset(sr_train_settings_table, &settings);
+    SR_TRY(sr_settings_from_json((sr_settings[]){{sr_train_settings_table, &settings}, {0}},
+                                 json_object_get(work->progress.run, "training"), error));
+    SR_TRY(find_checkpoint(work, error));
+    if (job->dataset->protocol.split == SR_SPLIT_NONE && settings.eval_every) {
+        if (!work->progress.search)
+            SR_TRY(search_epochs(work, settings, error));
+        settings.epochs = work->progress.chosen_epochs;
+        settings.eval_every = 0;
+        sr_report_note(job->reporter, "fitting on all the events for %lld epochs",
+                       (long long)settings.epochs);
+    }
+    return fit(work, job->dataset, settings, error);
+}
+
+static sr_status train_baseline(run *work, sr_error *error) {
+    SR_TRY(create_model(work, work->job->dataset, error));
+    sr_model *model = work->model;
+    sr_sequences training = sr_dataset_training(work->job->dataset);
+    work->progress.state.epochs = json_array();
+    if (!model->kind->transitions)
+        return SR_OK;
+    return sr_transitions_count(&model->transitions, &training, sr_model_item_count(model),
+                                &model->settings, error);
+}
+
+static json_t *summarise(const run *work) {
+    const sr_fit_state *state = &work->progress.state;
+    const json_t *fits[] = {work->progress.search, state->epochs};
+    double seconds = 0;
+    for (int64_t i = 0; i < SR_COUNT(fits); i++)
+        for (size_t epoch = 0; epoch < json_array_size(fits[i]); epoch++)
+            seconds +=
+                json_number_value(json_object_get(json_array_get(fits[i], epoch), "train_seconds"));
+    json_t *best = json_array_get(state->epochs, (size_t)state->best_epoch - 1);
+    return json_pack(
+        "{ss ss sI sI sO? sf sO sO*}", "model", work->job->kind->name, "device", work->device.name,
+        "parameters", (json_int_t)sr_weights_total(&work->model->weights), "best_epoch",
+        state->best_epoch, "valid_ndcg@10", json_object_get(best, "valid_ndcg@10"), "train_seconds",
+        seconds, "epochs", state->epochs, "search_epochs", work->progress.search);
+}
+
+static sr_status train(json_t **summary, run *work, sr_error *error) {
+    const sr_train_job *job = work->job;
+    SR_TRY(sr_output_probe(job->path, error));
+    char *path;
+    if (asprintf(&path, "%s.checkpoint", job->path) < 0)
+        return SR_NO_MEMORY(error);
+    work->checkpoint_path = path;
+    SR_TRY(sr_device_open(&work->device, &job->options->device, error));
+    SR_TRY(sr_train_record(&work->progress.run, job->kind, job->dataset, job->options,
+                           job->reporter, error));
+    SR_TRY(job->kind->encoder ? train_encoder(work, error) : train_baseline(work, error));
+
+    json_t *outcome = json_pack("{sI ss}", "best_epoch", work->progress.state.best_epoch,
+                                "seqrec_version", SEQREC_VERSION);
+    if (json_object_update_new(work->model->record, outcome) != 0)
+        return SR_NO_MEMORY(error);
+    SR_TRY(sr_model_save(work->model, job->path, error));
+    if (job->kind->encoder)
+        unlink(work->checkpoint_path);
+    *summary = summarise(work);
+    return *summary ? SR_OK : SR_NO_MEMORY(error);
+}
+
+sr_status sr_train(json_t **summary, const sr_train_job *job, sr_error *error) {
+    *summary = NULL;
+    run work = {job};
+    sr_status status = train(summary, &work, error);
+    sr_model_free(work.model);
+    sr_dataset_free(work.held_out);
+    sr_checkpoint_free(&work.resumed);
+    json_decref(work.progress.run);
+    json_decref(work.progress.search);
+    json_decref(work.progress.state.epochs);
+    free(work.checkpoint_path);
+    sr_device_close(&work.device);
+    return status;
+}
