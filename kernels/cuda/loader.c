@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 static bool find_module(char *path, size_t size) {
-    static const char *const folders[] = {".", "seqrec", "../lib/seqrec"};
+    static const char *const folders[] = {".", "seqrec", "../seqrec", "../lib/seqrec"};
     Dl_info info;
     struct link_map *map = NULL;
     char self[PATH_MAX];
