@@ -99,14 +99,15 @@ typedef struct tie_order {
 static int compare_tied(const void *left, const void *right, void *context) {
     const tie_order *order = context;
     int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
+    const sr_strings *ids = order->items;
     if (order->shuffled) {
-        const sr_strings *ids = order->items;
         uint64_t first = sr_hash(order->key, sr_strings_at(ids, a), sr_strings_length(ids, a));
         uint64_t second = sr_hash(order->key, sr_strings_at(ids, b), sr_strings_length(ids, b));
         if (first != second)
             return first < second ? -1 : 1;
     }
-    return (a > b) - (a < b);
+    /* Not by index: one user's log lists its items in order of appearance. */
+    return strcmp(sr_strings_at(ids, a), sr_strings_at(ids, b));
 }
 
 static void order_ties(sr_log *log, const sr_protocol *protocol, int64_t user) {
