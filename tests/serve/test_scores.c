@@ -1,0 +1,123 @@
+/* Every model recommends for a history with the scores that evaluation gives it. */
+#include <stdio.h>
+
+#include "eval/evaluate.h"
+#include "serve/recommender.h"
+#include "tests/support/shop.h"
+
+static const double TOLERANCE = 1e-4;
+
+static json_t *request_for(const sr_query *query, const sr_dataset *dataset) {
+    json_t *history = json_array(), *times = json_array();
+    for (int64_t i = 0; i < query->length; i++) {
+        json_array_append_new(history, json_string(sr_ids_at(&dataset->items, query->items[i])));
+        json_array_append_new(times, json_integer(query->times[i]));
+    }
+    return json_pack("{sososIsiss}", "history", history, "times", times, "now",
+                     (json_int_t)query->now, "k", SHOP_ITEMS, "seen", "keep");
+}
+
+/* Takes `object`. */
+static json_t *ask(const sr_recommender *recommender, json_t *object, sr_store *store) {
+    sr_request request;
+    json_t *reply;
+    assert_ok(sr_request_read(&request, object, NULL, &error));
+    assert_ok(sr_recommend(&reply, recommender, &request, store, &error));
+    json_decref(object);
+    return reply;
+}
+
+/* Evaluation scores all its cases in one batch, on several threads. */
+static void compare_with_evaluation(const sr_recommender *recommender, const sr_dataset *dataset) {
+    sr_eval_settings settings;
+    sr_settings_reset(sr_eval_settings_table, &settings);
+    sr_cases cases;
+    assert_ok(sr_cases_create(&cases, dataset, SR_PART_TEST, &error));
+    assert_in_range(cases.count, SHOP_USERS / 2, SHOP_USERS);
+    sr_query queries[SHOP_USERS];
+    for (int64_t i = 0; i < cases.count; i++)
+        queries[i] = sr_case_query(&cases.at[i], dataset, &settings);
+    sr_device device;
+    sr_scorer *scorer;
+    int32_t ranks[SHOP_USERS];
+    sr_scored top[SHOP_USERS][SHOP_ITEMS];
+    assert_ok(sr_device_open(&device, &(sr_device_settings){SR_DEVICE_CPU, 2}, &error));
+    assert_ok(sr_scorer_create(&scorer, recommender->model, &device, &error));
+    assert_ok(sr_scorer_rank(ranks, top[0], SHOP_ITEMS, scorer, queries, cases.count, &error));
+    for (int64_t i = 0; i < cases.count; i++) {
+        json_t *reply = ask(recommender, request_for(&queries[i], dataset), NULL);
+        json_t *expected =
+            json_pack("{so}", "items", sr_list_to_json(recommender->model, top[i], SHOP_ITEMS));
+        assert_same_list(reply, expected, TOLERANCE);
+        json_decref(expected);
+        json_decref(reply);
+    }
+    sr_scorer_free(scorer);
+    sr_device_close(&device);
+    sr_cases_free(&cases);
+}
+
+/* A stored user, alone or among all of them, is their whole sequence under the model's protocol. */
+static void compare_stored_users(const sr_recommender *recommender, const sr_dataset *dataset) {
+    sr_store *store;
+    assert_ok(sr_store_open(&store, "shop.db", SR_STORE_READ, &error));
+    json_t *lists = run_json("recommend m --data shop.db --all-users -k %d --seen keep --now "
+                             "1800000000 --device cpu --threads 2",
+                             SHOP_ITEMS);
+    assert_int_equal(dataset->users.names.count, SHOP_USERS);
+    for (int64_t user = 0; user < SHOP_USERS; user++) {
+        int64_t first = dataset->offsets[user];
+        sr_query whole = {dataset->events + first, dataset->times + first,
+                          dataset->offsets[user + 1] - first, 1800000000000};
+        json_t *expected = ask(recommender, request_for(&whole, dataset), NULL);
+        json_t *reply = ask(recommender,
+                            json_pack("{sssisiss}", "user", sr_ids_at(&dataset->users, user), "now",
+                                      1800000000, "k", SHOP_ITEMS, "seen", "keep"),
+                            store);
+        assert_same_list(reply, expected, 0);
+        assert_same_list(json_array_get(lists, (size_t)user), expected, TOLERANCE);
+        json_decref(expected);
+        json_decref(reply);
+    }
+    json_decref(lists);
+    sr_store_close(store);
+}
+
+static void compare(const char *model, const char *flags) {
+    print_message("%s %s\n", model, flags);
+    run_ok("train shop.db --model %s -o m " SHOP_SETTINGS " %s", model, flags);
+    sr_recommender *recommender;
+    sr_dataset *dataset;
+    assert_ok(sr_recommender_load(&recommender, "m", 1, &error));
+    assert_ok(sr_dataset_load(&dataset, "shop.db", &recommender->protocol, NULL, &error));
+    compare_with_evaluation(recommender, dataset);
+    compare_stored_users(recommender, dataset);
+    sr_dataset_free(dataset);
+    sr_recommender_free(recommender);
+}
+
+static void every_model_serves_what_it_evaluates(void **state) {
+    (void)state;
+    shop_create();
+    for (const sr_model_kind *kind = sr_model_kinds; kind->name; kind++) {
+        compare(kind->name, "");
+        if (kind->reads_times)
+            compare(kind->name, "--query-time next");
+    }
+}
+
+static void stored_users_follow_the_protocol(void **state) {
+    (void)state;
+    shop_create();
+    compare("sasrec", "--ties item");
+    compare("sasrec", "--ties shuffle --protocol-seed 3");
+    compare("sasrec", "--min-rating 2 --similarity cosine");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(every_model_serves_what_it_evaluates),
+        scratch_test(stored_users_follow_the_protocol),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
