@@ -7,6 +7,7 @@ option(SEQREC_BENCHMARKS "Build the kernel benchmarks" OFF)
 option(SEQREC_WERROR "Treat warnings as errors" OFF)
 set(SEQREC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
+include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 
@@ -21,6 +22,9 @@ add_subdirectory(train)
 add_subdirectory(study)
 add_subdirectory(serve)
 add_subdirectory(cli)
+add_subdirectory(api)
+
+include(cmake/Install.cmake)
 
 if(SEQREC_BENCHMARKS)
   add_subdirectory(benchmarks)

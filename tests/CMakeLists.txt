@@ -23,3 +23,11 @@ target_link_libraries(kernels_backends PRIVATE sr_simd_wide)
 add_subdirectory(cuda)
 
 add_subdirectory(fuzz)
+
+target_link_libraries(api_library PRIVATE seqrec_library)
+# A sanitized library cannot be linked into a plain program.
+if(NOT SEQREC_SANITIZE)
+  add_test(NAME api_installed
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api/installed.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(api_installed PROPERTIES TIMEOUT 300 ENVIRONMENT OMP_WAIT_POLICY=passive)
+endif()

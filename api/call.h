@@ -1,0 +1,52 @@
+/* What the library's functions share: options come in, and a result goes out. */
+#ifndef SEQREC_API_CALL_H
+#define SEQREC_API_CALL_H
+
+#include <locale.h>
+#include <stdatomic.h>
+
+#include "api/seqrec.h"
+#include "core/progress.h"
+#include "core/settings.h"
+
+struct seqrec_options {
+    json_t *values; /* Named with `_` for `-`. */
+    sr_status status;
+    sr_error error; /* The first mistake, kept for the call. */
+    seqrec_message_callback *on_message;
+    seqrec_progress_callback *on_progress;
+    void *message_context, *progress_context;
+    atomic_bool stopped;
+};
+
+typedef struct sr_api_call {
+    json_t *values; /* The call's own copy of the options; it owns the text of settings. */
+    sr_reporter reporter;
+    locale_t caller_locale;
+    json_t *output;
+    sr_error error;
+} sr_api_call;
+
+/* `given` says whether the arguments that must not be NULL are not. Whatever this returns, finish
+ * with sr_api_end. */
+sr_status sr_api_begin(sr_api_call *call, const seqrec_options *options, bool given);
+
+/* Resets the groups, and sets them from the options. */
+sr_status sr_api_settings(sr_api_call *call, const sr_settings *groups);
+
+/* Turns the output, or the error, into a result. */
+seqrec_result *sr_api_end(sr_api_call *call, sr_status status);
+
+/* Takes `value`, which is NULL unless the status is SR_OK. */
+seqrec_result *sr_api_result(sr_status status, json_t *value, const sr_error *error);
+
+typedef struct sr_option_key {
+    char text[128];
+} sr_option_key;
+
+/* An option's name, with `_` for `-`. */
+sr_option_key sr_api_key(const char *name);
+
+extern const sr_setting sr_api_load_table[];
+
+#endif

@@ -1,0 +1,223 @@
+/* The shared library, through seqrec.h alone. CI also runs this under ThreadSanitizer. */
+#include <pthread.h>
+#include <stdio.h>
+
+#include "api/seqrec.h"
+#include "tests/support/shop.h"
+
+enum { THREADS = 6, ROUNDS = 40 };
+
+static seqrec_options *options_from(const char *json) {
+    static seqrec_options *last; /* So that a call can be one line. */
+    seqrec_options_free(last);
+    last = seqrec_options_new();
+    seqrec_options_parse(last, json);
+    return last;
+}
+
+static seqrec_options *tiny(void) {
+    return options_from("{\"dim\": 16, \"max_len\": 6, \"epochs\": 1, \"threads\": 1, "
+                        "\"device\": \"cpu\"}");
+}
+
+static seqrec_result *succeeded(seqrec_result *result) {
+    if (seqrec_result_status(result) != SEQREC_OK)
+        fail_with("%s", seqrec_result_error(result));
+    assert_null(seqrec_result_error(result));
+    return result;
+}
+
+static void failed(seqrec_result *result, seqrec_status status, const char *part) {
+    assert_contains(seqrec_result_error(result), part);
+    assert_int_equal(seqrec_result_status(result), status);
+    assert_null(seqrec_result_json(result));
+    assert_int_equal(seqrec_result_count(result), 0);
+    seqrec_result_free(result);
+}
+
+/* Takes both. */
+static void assert_prints(seqrec_result *result, json_t *printed) {
+    json_t *value = json_loads(seqrec_result_json(succeeded(result)), 0, NULL);
+    if (!json_equal(value, printed))
+        fail_with("%s is not %s", seqrec_result_json(result), json_dumps(printed, JSON_COMPACT));
+    json_decref(value);
+    json_decref(printed);
+    seqrec_result_free(result);
+}
+
+static seqrec_model *shop_model(void) {
+    shop_create();
+    run_ok("train shop.db --model sasrec-bft -o m " SHOP_SETTINGS);
+    seqrec_model *model;
+    seqrec_result *record = succeeded(seqrec_load(&model, "m", options_from("{\"threads\": 3}")));
+    assert_string_equal(seqrec_result_text(record, "model"), "sasrec-bft");
+    seqrec_result_free(record);
+    return model;
+}
+
+static void the_library_does_what_the_commands_do(void **state) {
+    (void)state;
+    shop_create();
+    const char *log = "shop.csv";
+    assert_prints(seqrec_ingest(&log, 1, "a.db", options_from("{\"items\": \"shop-items.csv\"}")),
+                  run_json("ingest shop.csv --items shop-items.csv -o b.db"));
+    seqrec_options *options = tiny();
+    seqrec_options_set(options, "min-rating", "2");
+    seqrec_options_set(options, "lr", "9");
+    seqrec_options_set(options, "lr", NULL);
+    seqrec_result *result = succeeded(seqrec_train("a.db", "sasrec", "a", options));
+    assert_true(seqrec_result_number(result, "epochs/0/loss") > 0);
+    assert_true(isnan(seqrec_result_number(result, "epochs/1/loss")));
+    assert_true(isnan(seqrec_result_number(result, "epochs/first/loss")));
+    assert_null(seqrec_result_text(result, "best_epoch"));
+    seqrec_result_free(result);
+    run_ok("train b.db --model sasrec -o b --min-rating 2 " SHOP_SETTINGS);
+    assert_true(files_equal("a", "b"));
+
+    options = options_from("{\"k\": [3, 5], \"seen\": \"keep\", \"ranks\": \"a.csv\", "
+                           "\"threads\": 1, \"device\": \"cpu\"}");
+    assert_prints(
+        seqrec_evaluate("a.db", "a", options),
+        run_json("eval b.db b -k 3,5 --seen keep --ranks b.csv --threads 1 --device cpu"));
+    assert_true(files_equal("a.csv", "b.csv"));
+}
+
+static void lists_equal_the_commands(void **state) {
+    (void)state;
+    seqrec_model *model = shop_model();
+    const char *history[] = {"i1", "x", "i2"};
+    seqrec_options *options = options_from("{}");
+    seqrec_options_append(options, "candidates", "i2");
+    seqrec_result *result = succeeded(seqrec_recommend(model, history, 3, SIZE_MAX, options));
+    json_t *printed = run_json("recommend m --history i1,x,i2 --candidates i2");
+    assert_int_equal(seqrec_result_count(result), 1);
+    assert_string_equal(seqrec_result_item(result, 0), "i2");
+    assert_string_equal(seqrec_result_title(result, 0), "<b>Title 2</b>");
+    assert_near(seqrec_result_score(result, 0), listed_score(printed, "i2"), 1e-12);
+    assert_null(seqrec_result_item(result, 1));
+    assert_true(isnan(seqrec_result_score(result, 1)));
+    assert_prints(result, printed);
+
+    assert_prints(seqrec_recommend(model, NULL, 0, 3, NULL),
+                  run_json("recommend m --history '' -k 3"));
+    assert_prints(seqrec_recommend_user(model, "shop.db", "u4", 10, NULL),
+                  run_json("recommend m --data shop.db --user u4"));
+    options = options_from("{\"threads\": 1, \"device\": \"cpu\", \"exclude\": [\"i3\"]}");
+    result = succeeded(seqrec_recommend_all(model, "shop.db", "a.csv", 4, options));
+    assert_near(seqrec_result_number(result, "users"), SHOP_USERS, 0);
+    seqrec_result_free(result);
+    run_ok("recommend m --data shop.db --all-users -k 4 --exclude i3 --threads 1 --device cpu "
+           "-o b.csv");
+    assert_true(files_equal("a.csv", "b.csv"));
+    seqrec_model_free(model);
+}
+
+static void mistakes_are_results(void **state) {
+    (void)state;
+    seqrec_model *model = shop_model(), *other = model;
+    failed(seqrec_load(&other, "shop.csv", NULL), SEQREC_FAILED, "shop.csv");
+    assert_null(other);
+    failed(seqrec_train("shop.db", "sasrec", "a", options_from("{\"epoch\": 1}")), SEQREC_USAGE,
+           "did you mean --epochs");
+    failed(seqrec_train("shop.db", "sasrec", "a", options_from("{")), SEQREC_USAGE, "bad JSON");
+    failed(seqrec_train("shop.db", "sasrek", "a", NULL), SEQREC_USAGE, "sasrek");
+    failed(seqrec_train("shop.db", "popular", "shop.db", NULL), SEQREC_USAGE, "is the input");
+    failed(seqrec_train(NULL, "sasrec", "a", NULL), SEQREC_USAGE, "NULL");
+    failed(seqrec_ingest(NULL, 1, "a.db", NULL), SEQREC_USAGE, "NULL");
+    failed(seqrec_evaluate("missing.db", "m", NULL), SEQREC_FAILED, "missing.db");
+    failed(seqrec_recommend(model, NULL, 0, 0, NULL), SEQREC_USAGE, "`k`");
+    failed(seqrec_recommend(model, (const char *[]){NULL}, 1, 1, NULL), SEQREC_USAGE, "entry 1");
+    failed(seqrec_recommend(model, NULL, 0, 1, options_from("{\"k\": 2}")), SEQREC_USAGE,
+           "an argument");
+    failed(seqrec_recommend_all(model, "shop.db", "m", 1, NULL), SEQREC_USAGE, "is the input");
+    seqrec_options *options = options_from("{}");
+    seqrec_options_append(options, "exclude", "\xff");
+    seqrec_options_set(options, "seen", "keep");
+    failed(seqrec_recommend(model, NULL, 0, 1, options), SEQREC_USAGE, "`exclude` is not UTF-8");
+    failed(seqrec_settings("dance"), SEQREC_USAGE, "dance");
+    failed(NULL, SEQREC_FAILED, "out of memory");
+    seqrec_model_free(model);
+}
+
+static void stop_at_once(void *options, double fraction, const char *text) {
+    (void)fraction, (void)text;
+    seqrec_options_stop(options);
+}
+
+static void count_message(void *count, int is_warning, const char *text) {
+    (void)is_warning;
+    *(int *)count += *text != '\0';
+}
+
+static void a_stopped_run_resumes(void **state) {
+    (void)state;
+    shop_create();
+    seqrec_options *options = tiny();
+    int messages = 0;
+    seqrec_options_set(options, "epochs", "3");
+    seqrec_options_on_progress(options, stop_at_once, options);
+    seqrec_options_on_message(options, count_message, &messages);
+    failed(seqrec_train("shop.db", "sasrec", "a", options), SEQREC_STOPPED, "");
+    assert_true(messages > 0);
+    assert_true(file_exists("a.checkpoint") && !file_exists("a"));
+    options = tiny();
+    seqrec_options_parse(options, "{\"epochs\": 3, \"resume\": true}");
+    seqrec_result_free(succeeded(seqrec_train("shop.db", "sasrec", "a", options)));
+    run_ok("train shop.db --model sasrec -o b " SHOP_SETTINGS " --epochs 3");
+    assert_true(files_equal("a", "b"));
+}
+
+typedef struct caller {
+    pthread_t thread;
+    const seqrec_model *model;
+    const seqrec_options *options;
+    char user[8];
+    seqrec_result *alone;
+    int agreements;
+} caller;
+
+static seqrec_result *ask(const caller *self) {
+    return seqrec_recommend_user(self->model, "shop.db", self->user, 10, self->options);
+}
+
+static void *ask_again(void *context) {
+    caller *self = context;
+    for (int i = 0; i < ROUNDS; i++) {
+        seqrec_result *result = ask(self);
+        const char *json = seqrec_result_json(result);
+        self->agreements += json && !strcmp(json, seqrec_result_json(self->alone));
+        seqrec_result_free(result);
+    }
+    return NULL;
+}
+
+static void threads_share_a_model(void **state) {
+    (void)state;
+    seqrec_model *model = shop_model();
+    const seqrec_options *options = options_from("{\"exclude\": [\"i3\"], \"explain\": true}");
+    caller callers[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        callers[i] = (caller){.model = model, .options = options, .user = {'u', (char)('0' + i)}};
+        callers[i].alone = succeeded(ask(&callers[i]));
+    }
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&callers[i].thread, NULL, ask_again, &callers[i]), 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(callers[i].thread, NULL);
+    for (int i = 0; i < THREADS; i++) {
+        assert_int_equal(callers[i].agreements, ROUNDS);
+        seqrec_result_free(callers[i].alone);
+    }
+    seqrec_model_free(model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_library_does_what_the_commands_do),
+        scratch_test(lists_equal_the_commands),
+        scratch_test(mistakes_are_results),
+        scratch_test(a_stopped_run_resumes),
+        scratch_test(threads_share_a_model),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
