@@ -1,0 +1,217 @@
+"""Sequential recommendation: train on a log, measure cold-start accuracy, and recommend.
+
+Keyword options are the command's flags, with `_` for `-`; `settings("train")` lists them.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import operator
+import os
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, SupportsIndex, TypeAlias
+
+from seqrec import _frames
+from seqrec._library import (
+    Error,
+    Progress,
+    UsageError,
+    call,
+    call_long,
+    encode,
+    encode_all,
+    native,
+    unwrap,
+)
+from seqrec.results import Evaluation, Recommendation, Result, Settings, Training
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = [
+    "Error",
+    "Evaluation",
+    "Model",
+    "Recommendation",
+    "Result",
+    "Settings",
+    "Training",
+    "UsageError",
+    "evaluate",
+    "ingest",
+    "load",
+    "settings",
+    "train",
+]
+__version__: str = native.seqrec_version().decode()
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+Table: TypeAlias = "AnyPath | pd.DataFrame"
+Id: TypeAlias = str | SupportsIndex
+
+
+def settings(function: Literal["ingest", "train", "evaluate", "load", "recommend_all"]) -> Settings:
+    """Lists the settings that a function takes as keywords, with their defaults and help."""
+    return Settings(unwrap(native.seqrec_settings(encode(function))))
+
+
+@contextlib.contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="seqrec-") as folder:
+        yield Path(folder)
+
+
+def ingest(
+    log: Table | list[Any] | tuple[Table, ...],
+    database: AnyPath,
+    *,
+    items: Table | None = None,
+    progress: Progress | None = None,
+    **options: object,
+) -> Result:
+    """Reads one log or several into a database. `items` gives their titles and tags."""
+    with _scratch() as folder:
+        logs = [
+            _frames.as_file(one, folder / (f"frame-{number + 1}.csv" if number else "frame.csv"))
+            for number, one in enumerate(log if isinstance(log, list | tuple) else [log])
+        ]
+        if items is not None:
+            options["items"] = _frames.as_file(items, folder / "items.csv")
+        arguments = encode_all(logs), len(logs), encode(database)
+        return Result(
+            call_long(native.seqrec_ingest, *arguments, options=options, progress=progress)
+        )
+
+
+@contextlib.contextmanager
+def _database(data: Table) -> Iterator[bytes]:
+    if isinstance(data, str | os.PathLike):
+        yield encode(data)
+        return
+    with _scratch() as folder:
+        ingest(data, folder / "frame.db")
+        yield encode(folder / "frame.db")
+
+
+def train(
+    data: Table, model: str, output: AnyPath, *, progress: Progress | None = None, **options: object
+) -> Training:
+    """Trains a `model`, such as "sasrec", on a database or a frame, and writes it to `output`.
+
+    Ctrl-C stops it and leaves a checkpoint, from which `resume=True` goes on.
+    """
+    with _database(data) as database:
+        arguments = database, encode(model), encode(output)
+        return Training(
+            call_long(native.seqrec_train, *arguments, options=options, progress=progress)
+        )
+
+
+def evaluate(
+    data: Table, model: AnyPath, *, progress: Progress | None = None, **options: object
+) -> Evaluation:
+    """Ranks the held-out events of the data that a model file was trained on."""
+    with _database(data) as database:
+        arguments = database, encode(model)
+        return Evaluation(
+            call_long(native.seqrec_evaluate, *arguments, options=options, progress=progress)
+        )
+
+
+def _id(value: Id) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(operator.index(value))
+
+
+def _ids(values: Iterable[Id] | None, name: str) -> list[str] | None:
+    if isinstance(values, str | bytes):
+        raise TypeError(f"{name} must be a list of ids, not one string")
+    return None if values is None else [_id(value) for value in values]
+
+
+def _count(k: int) -> int:
+    """ctypes would wrap a number that size_t cannot hold."""
+    if operator.index(k) < 1:
+        raise UsageError(f"k must be at least 1, not {k}")
+    return min(operator.index(k), 2**31 - 1)
+
+
+class Model:
+    """A loaded model file. Any number of threads may share one."""
+
+    def __init__(self, path: AnyPath, **options: object) -> None:
+        self._handle = ctypes.c_void_p()
+        # At exit, a daemon thread may still be using it.
+        weakref.finalize(self, native.seqrec_model_free, self._handle).atexit = False
+        arguments = ctypes.byref(self._handle), encode(path)
+        self.record = Result(call(native.seqrec_load, *arguments, options=options))
+
+    def __repr__(self) -> str:
+        return f"<seqrec.Model {self.record['model']}, version {self.record['checksum']}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Model cannot be copied or pickled; load its file again")
+
+    def recommend(
+        self,
+        history: Iterable[Id] | None = None,
+        *,
+        user: Id | None = None,
+        data: AnyPath | None = None,
+        k: int = 10,
+        candidates: Iterable[Id] | None = None,
+        exclude: Iterable[Id] | None = None,
+        **options: object,
+    ) -> Recommendation:
+        """The best `k` items for a history, oldest first, or for a user of the database `data`.
+
+        The other options are `times`, `now`, `time_format`, `seen` and `explain`.
+        """
+        options["candidates"] = _ids(candidates, "candidates")
+        options["exclude"] = _ids(exclude, "exclude")
+        items = _ids(history, "history")
+        arguments: tuple[object, ...]
+        if items is not None and user is None:
+            arguments = native.seqrec_recommend, self._handle, encode_all(items), len(items)
+        elif items is None and user is not None and data is not None:
+            arguments = native.seqrec_recommend_user, self._handle, encode(data), encode(_id(user))
+        else:
+            raise UsageError("give either history, or user and data")
+        return Recommendation(call(*arguments, _count(k), options=options))
+
+    def write_all(
+        self,
+        data: Table,
+        output: AnyPath,
+        *,
+        k: int = 10,
+        candidates: Iterable[Id] | None = None,
+        exclude: Iterable[Id] | None = None,
+        progress: Progress | None = None,
+        **options: object,
+    ) -> Result:
+        """Writes every user's best `k` items to a CSV file of user,rank,item,score."""
+        options["candidates"] = _ids(candidates, "candidates")
+        options["exclude"] = _ids(exclude, "exclude")
+        with _database(data) as database:
+            arguments = self._handle, database, encode(output), _count(k)
+            function = native.seqrec_recommend_all
+            return Result(call_long(function, *arguments, options=options, progress=progress))
+
+    def recommend_all(self, data: Table, **options: Any) -> pd.DataFrame:
+        """The lists of `write_all`, as a frame."""
+        with _scratch() as folder:
+            self.write_all(data, folder / "lists.csv", **options)
+            return _frames.read_lists(folder / "lists.csv")
+
+
+def load(path: AnyPath, **options: object) -> Model:
+    """Loads a model file."""
+    return Model(path, **options)

@@ -1,0 +1,154 @@
+"""The Python package, as it is installed. docs/python.md says how to run these."""
+
+import datetime
+import logging
+import os
+import pickle
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import seqrec
+
+TINY = {"dim": 16, "max_len": 6, "epochs": 2, "threads": 1, "device": "cpu"}
+START = pd.Timestamp("2024-01-01", tz="UTC")
+
+
+@pytest.fixture(autouse=True)
+def _scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def log():
+    """Synthetic: 30 users walk a ring of 20 items."""
+    rows = [
+        (f"u{user}", (user + step) % 20, START + pd.Timedelta(hours=step**2), "buy,now")
+        for user in range(30)
+        for step in range(4 + user % 5)
+    ]
+    return pd.DataFrame(rows, columns=["user", "item", "time", "kind"])
+
+
+def test_the_main_job_from_files(log, tmp_path):
+    log.to_csv("log.csv", index=False)
+    titles = pd.DataFrame({"item": range(20), "title": [f"Thé {item}" for item in range(20)]})
+    counts = seqrec.ingest("log.csv", tmp_path / "log.db", items=titles, event_col="kind")
+    assert (counts["users"], counts["items"], counts["events"]) == (30, 20, len(log))
+
+    training = seqrec.train("log.db", "sasrec-bft", "m", event_types=["buy,now"], **TINY)
+    assert training.to_frame()["epoch"].tolist() == [1, 2]
+
+    table = seqrec.evaluate("log.db", "m", k=[3, 20], ranks=tmp_path / "ranks.csv").to_frame()
+    ranks = pd.read_csv("ranks.csv")["rank"]
+    assert table.loc[0, ["name", "n", "hr@20"]].tolist() == ["overall", 30, 1]
+    assert table.loc[0, "hr@3"] == pytest.approx((ranks <= 3).mean())
+    assert table.groupby("group")["n"].sum().tolist() == [30, 30, 30]
+
+    model = seqrec.load("m")
+    assert model.record["settings"]["dim"] == 16
+    stored = model.recommend(user="u0", data="log.db", k=5)
+    assert stored == model.recommend([0, "1", np.int64(2), 3.0], k=np.int32(5))
+    frame = stored.to_frame()
+    assert frame.columns.tolist() == ["rank", "item", "score", "title"]
+    assert frame["title"].tolist() == [f"Thé {item}" for item in frame["item"]]
+
+    everyone = model.recommend_all("log.db", k=5, threads=1).query("user == 'u0'")
+    assert everyone["item"].tolist() == frame["item"].tolist()
+    assert everyone["score"].tolist() == pytest.approx(frame["score"].tolist(), abs=1e-4)
+
+
+def test_a_frame_gives_the_model_that_its_file_does(log, tmp_path):
+    log.assign(time=[int(time.timestamp()) for time in log["time"]]).to_csv("log.csv", index=False)
+    seqrec.ingest("log.csv", "log.db")
+    seqrec.train("log.db", "hstu", "from-file", **TINY)
+    frame = log.astype({"item": float}).set_index("user")
+    frame["time"] = frame["time"].dt.tz_convert(datetime.timezone(datetime.timedelta(hours=2)))
+    seqrec.train(frame, "hstu", "from-frame", **TINY)
+    assert (tmp_path / "from-file").read_bytes() == (tmp_path / "from-frame").read_bytes()
+    assert seqrec.evaluate(frame, "from-file")["overall"]["n"] == 30
+
+    model, events = seqrec.load("from-frame"), log[log["user"] == "u4"]
+    expected = model.recommend(user="u4", data="log.db")
+    naive = events["time"].dt.tz_localize(None)
+    seconds = np.array([time.timestamp() for time in events["time"]])
+    for times in events["time"], naive.to_numpy(), seconds, seconds.astype(int) * 1000:
+        assert model.recommend(events["item"], times=times) == expected
+
+
+def test_ids_stay_as_they_are():
+    ids = ["007", "7", "NA", " padded ", 'a,"b"\nc', "=1+1", "日本"]
+    frame = pd.DataFrame({"user": "null", "item": ids})
+    seqrec.train(frame, "popular", "m", split="none")
+    model = seqrec.load("m")
+    assert sorted(model.recommend([]).to_frame()["item"]) == sorted(ids)
+    lists = model.recommend_all(frame, seen="keep")
+    assert (set(lists["user"]), sorted(lists["item"])) == ({"null"}, sorted(ids))
+    reply = model.recommend(["07"], candidates=[])
+    assert (reply["source"], reply["unknown_items"]) == ("popular", ["07"])
+    assert reply.to_frame().columns.tolist() == ["rank", "item", "score"]
+
+
+def test_errors_are_exceptions(log):
+    with pytest.raises(seqrec.Error, match=r"missing\.csv") as failure:
+        seqrec.ingest("missing.csv", "log.db")
+    assert not isinstance(failure.value, seqrec.UsageError)
+    with pytest.raises(seqrec.Error, match="line 3"):
+        seqrec.ingest(log.assign(item=log["item"].where(log.index != 1)), "log.db")
+    with pytest.raises(ValueError, match="did you mean --epochs"):
+        seqrec.train(log, "sasrec", "m", epoch=1)
+    with pytest.raises(seqrec.UsageError, match="NUL"):
+        seqrec.load("m\0odel")
+    seqrec.train(log, "popular", "m")
+    model = seqrec.load("m")
+    for wrong in {"k": -1}, {"user": "u1"}, {"exclud": [1]}, {"now": object()}, {"times": [1, 2]}:
+        with pytest.raises(seqrec.UsageError):
+            model.recommend([1], **wrong)
+    for history in "12", [1.5], [None]:
+        with pytest.raises(TypeError):
+            model.recommend(history)
+    with pytest.raises(TypeError, match="load its file again"):
+        pickle.dumps(model)
+
+
+def test_settings_come_from_the_library():
+    table = seqrec.settings("train").to_frame().set_index("name")
+    assert {"dim", "max_len", "min_count", "resume", "threads"} <= set(table.index)
+    assert table.loc["split", "default"] == "last"
+
+
+ENDLESS = TINY | {"epochs": 100_000, "patience": 0}
+
+
+def test_ctrl_c_stops_training(log, tmp_path, caplog):
+    """The signal comes from a Python thread, which could not run if training held the GIL."""
+    training = threading.Event()
+
+    def interrupt():
+        training.wait()
+        os.kill(os.getpid(), signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt), caplog.at_level(logging.INFO, "seqrec"):
+        seqrec.train(log, "sasrec", "m", progress=lambda *_: training.set(), **ENDLESS)
+    signal.signal(signal.SIGINT, previous)
+    assert os.listdir(tmp_path) == ["m.checkpoint"]
+    assert caplog.records
+
+
+def test_an_exception_in_a_callback_stops_training(log):
+    with pytest.raises(ZeroDivisionError):
+        seqrec.train(log, "sasrec", "m", progress=lambda *_: 1 / 0, **ENDLESS)
+
+
+def test_threads_share_a_model(log):
+    seqrec.train(log, "sasrec", "m", **TINY)
+    model = seqrec.load("m")
+    histories = [[item % 20, item % 7] for item in range(200)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(model.recommend, histories)) == list(map(model.recommend, histories))
