@@ -2,14 +2,24 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
-/* The things not lent are a stack, so the one that is still in cache goes out next. NULL stands for
- * one that has not been made yet. */
+typedef struct waiter {
+    STAILQ_ENTRY(waiter) link;
+    pthread_cond_t wake;
+    bool served;
+    void *thing;
+} waiter;
+
+/* A thing goes straight to the thread that has waited longest; if newcomers could take it first,
+ * some requests would wait many turns. The things not lent are a stack, so the one that is still in
+ * cache goes out next. NULL stands for one that has not been made yet. */
 struct sr_pool {
     sr_pool_maker maker;
     pthread_mutex_t lock;
-    pthread_cond_t returned;
+    STAILQ_HEAD(, waiter) waiters;
     int64_t idle_count;
     void *idle[];
 };
@@ -22,7 +32,7 @@ sr_status sr_pool_create(sr_pool **pool, sr_pool_maker maker, int64_t limit, sr_
     made->maker = maker;
     made->idle_count = limit;
     pthread_mutex_init(&made->lock, NULL);
-    pthread_cond_init(&made->returned, NULL);
+    STAILQ_INIT(&made->waiters);
     return SR_OK;
 }
 
@@ -33,15 +43,22 @@ void sr_pool_free(sr_pool *pool) {
         if (pool->idle[i])
             pool->maker.release(pool->idle[i]);
     pthread_mutex_destroy(&pool->lock);
-    pthread_cond_destroy(&pool->returned);
     free(pool);
+}
+
+/* With the lock held. */
+static void *wait_for_turn(sr_pool *pool) {
+    waiter self = {.wake = PTHREAD_COND_INITIALIZER};
+    STAILQ_INSERT_TAIL(&pool->waiters, &self, link);
+    while (!self.served)
+        pthread_cond_wait(&self.wake, &pool->lock);
+    pthread_cond_destroy(&self.wake);
+    return self.thing;
 }
 
 sr_status sr_pool_take(void **thing, sr_pool *pool, sr_error *error) {
     pthread_mutex_lock(&pool->lock);
-    while (pool->idle_count == 0)
-        pthread_cond_wait(&pool->returned, &pool->lock);
-    *thing = pool->idle[--pool->idle_count];
+    *thing = pool->idle_count > 0 ? pool->idle[--pool->idle_count] : wait_for_turn(pool);
     pthread_mutex_unlock(&pool->lock);
     sr_status status = *thing ? SR_OK : pool->maker.make(thing, pool->maker.context, error);
     if (status != SR_OK)
@@ -51,7 +68,14 @@ sr_status sr_pool_take(void **thing, sr_pool *pool, sr_error *error) {
 
 void sr_pool_give(sr_pool *pool, void *thing) {
     pthread_mutex_lock(&pool->lock);
-    pool->idle[pool->idle_count++] = thing;
+    waiter *next = STAILQ_FIRST(&pool->waiters);
+    if (next) {
+        STAILQ_REMOVE_HEAD(&pool->waiters, link);
+        next->thing = thing;
+        next->served = true;
+        pthread_cond_signal(&next->wake);
+    } else {
+        pool->idle[pool->idle_count++] = thing;
+    }
     pthread_mutex_unlock(&pool->lock);
-    pthread_cond_signal(&pool->returned);
 }
