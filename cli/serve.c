@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -52,6 +53,9 @@ static sr_status run(sr_call *call, sr_error *error) {
     sigaddset(&signals, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN); /* The server outlives whatever reads its messages. */
+    /* Left to itself, malloc raises this bound after the first reload, and then each thread's heap
+     * keeps the large blocks of the models that have gone. */
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
 
     const char *key = getenv("SEQREC_API_KEY");
     sr_server *server;
