@@ -15,6 +15,12 @@ int sr_members_word(const json_t *value, const char *words) {
     return -1;
 }
 
+/* The parser refuses whole numbers past 64 bits, so the limit is the same however one is spelled.
+ */
+static bool is_number(const json_t *value) {
+    return json_is_number(value) && fabs(json_number_value(value)) <= 9e18;
+}
+
 static bool is_count(const json_t *value, int64_t limit) {
     double number = json_number_value(value);
     return number >= 1 && number <= (double)limit && number == floor(number);
@@ -30,9 +36,9 @@ static bool fits(const json_t *value, const sr_member *member, sr_error *expecte
         sr_error_set(expected, "a string of 1 to %d bytes", SR_ID_LIMIT);
         break;
     case SR_MEMBER_TIME:
-        if (json_is_number(value) || json_is_string(value))
+        if (is_number(value) || json_is_string(value))
             return true;
-        sr_error_set(expected, "a number or a date");
+        sr_error_set(expected, "a date, or a number up to 9e18");
         break;
     case SR_MEMBER_COUNT:
         if (is_count(value, limit))
@@ -40,9 +46,9 @@ static bool fits(const json_t *value, const sr_member *member, sr_error *expecte
         sr_error_set(expected, "a whole number from 1 to %lld", (long long)limit);
         break;
     case SR_MEMBER_NUMBER:
-        if (json_is_number(value))
+        if (is_number(value))
             return true;
-        sr_error_set(expected, "a number");
+        sr_error_set(expected, "a number up to 9e18");
         break;
     case SR_MEMBER_FLAG:
         if (json_is_boolean(value))

@@ -8,7 +8,7 @@ typedef enum sr_member_type {
     SR_MEMBER_ID,     /* Text of 1 to SR_ID_LIMIT bytes. */
     SR_MEMBER_TIME,   /* A number or text. */
     SR_MEMBER_COUNT,  /* A whole number from 1. */
-    SR_MEMBER_NUMBER, /* Any number. */
+    SR_MEMBER_NUMBER, /* From -9e18 to 9e18. */
     SR_MEMBER_FLAG,
     SR_MEMBER_WORD, /* One of `words`. */
     SR_MEMBER_OBJECT,
