@@ -1,0 +1,66 @@
+#!/bin/bash
+# Usage: packages.sh [deb] [wheel] [git]        all three by default
+# Builds each package from the last commit, installs it, and runs the main job with it outside the
+# checkout. `deb` needs root: it installs the package on this machine, and removes it again.
+set -euo pipefail
+checkout=$(realpath "$(dirname "$0")/../..")
+scratch=$(mktemp -d)
+installed=false
+trap '! $installed || dpkg --purge seqrec; rm -rf "$scratch"' EXIT
+git clone -q "$checkout" "$scratch/source"
+
+main_job() {
+    cd "$(mktemp -d -p "$scratch")"
+    "$1" sample -o log.csv --users 300 --items 100 --events 3000
+    "$1" ingest log.csv -o log.db
+    "$1" train log.db --model sasrec-bft -o m.safetensors --dim 16 --epochs 2 --quiet
+    "$1" eval log.db m.safetensors
+    "$1" recommend m.safetensors --data log.db --all-users -k 3 -o lists.csv
+    test "$(wc -l <lists.csv)" -gt 300
+}
+
+python_job() {
+    python3 -m venv "$scratch/$1"
+    "$scratch/$1/bin/pip" install -q "$2"
+    main_job "$scratch/$1/bin/seqrec"
+    "$scratch/$1/bin/python" - <<'END'
+import seqrec
+seqrec.ingest("log.csv", "python.db")
+seqrec.train("python.db", "sasrec-bft", "python.safetensors", dim=16, epochs=2)
+print(seqrec.evaluate("python.db", "python.safetensors")["overall"])
+seqrec.load("python.safetensors").write_all("python.db", "python.csv", k=3)
+END
+    cmp python.csv lists.csv
+}
+
+check_deb() {
+    if dpkg -s seqrec >/dev/null 2>&1; then
+        echo "the seqrec package is installed already; remove it first" >&2
+        exit 1
+    fi
+    cmake -S "$scratch/source" -B "$scratch/build" -G Ninja >/dev/null
+    cmake --build "$scratch/build" --target package
+    dpkg-deb --field "$scratch"/build/seqrec_*.deb Depends | grep libsqlite3
+    installed=true
+    dpkg --install "$scratch"/build/seqrec_*.deb
+    main_job /usr/bin/seqrec
+    read -ra flags < <(pkg-config --cflags --libs seqrec)
+    cc "$scratch/source/examples/main_job.c" "${flags[@]}" -o main_job
+    ./main_job log.csv
+}
+
+check_wheel() {
+    python3 -m venv "$scratch/builder"
+    "$scratch/builder/bin/pip" wheel -q "$scratch/source" -w "$scratch/dist"
+    python_job wheel "$scratch"/dist/seqrec-*.whl
+}
+
+check_git() {
+    python_job git "git+file://$scratch/source"
+}
+
+[ $# -gt 0 ] || set -- deb wheel git
+for package; do
+    "check_$package"
+    echo "== $package: the main job ran"
+done
