@@ -13,6 +13,11 @@ typedef struct sr_ids {
 /* Sets `*index` to the id's number, adding the id if it is new. Ids hold no NUL. */
 sr_status sr_ids_add(int32_t *index, sr_ids *ids, const char *id, size_t length, sr_error *error);
 
+/* Does the same for each of up to SR_IDS_AT_ONCE ids in turn. In a table that outgrows the cache it
+ * is several times faster, since it waits for their memory together. */
+#define SR_IDS_AT_ONCE 32
+sr_status sr_ids_add_all(int32_t *indices, sr_ids *ids, const sr_strings *list, sr_error *error);
+
 /* Returns the id's number, or -1. */
 int32_t sr_ids_find(const sr_ids *ids, const char *id, size_t length);
 

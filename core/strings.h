@@ -25,6 +25,12 @@ static inline size_t sr_strings_length(const sr_strings *strings, int64_t index)
     return (size_t)(end - strings->starts[index] - 1);
 }
 
+/* Leaves an empty list, and keeps its memory. */
+static inline void sr_strings_clear(sr_strings *strings) {
+    strings->count = 0;
+    strings->size = 0;
+}
+
 /* Releases the contents and leaves an empty list. */
 void sr_strings_free(sr_strings *strings);
 
