@@ -37,12 +37,25 @@ sr_status sr_draft_add(sr_draft *draft, const sr_event *event, sr_error *error) 
     SR_TRY(reserve_event(draft, error));
     sr_draft_event *added = &draft->events[draft->count];
     *added = (sr_draft_event){.time = event->time, .rating = event->rating, .type = -1};
-    SR_TRY(
-        sr_ids_add(&draft->owners[draft->count], &draft->users, event->user, user_length, error));
-    SR_TRY(sr_ids_add(&added->item, &draft->items, event->item, item_length, error));
     if (type_length)
         SR_TRY(sr_ids_add(&added->type, &draft->types, event->type, type_length, error));
+    SR_TRY(sr_strings_add(&draft->waiting_users, event->user, user_length, error));
+    SR_TRY(sr_strings_add(&draft->waiting_items, event->item, item_length, error));
     draft->count++;
+    return draft->waiting_items.count < SR_IDS_AT_ONCE ? SR_OK : sr_draft_settle(draft, error);
+}
+
+sr_status sr_draft_settle(sr_draft *draft, sr_error *error) {
+    int64_t count = draft->waiting_items.count, first = draft->count - count;
+    if (count == 0)
+        return SR_OK;
+    int32_t items[SR_IDS_AT_ONCE];
+    SR_TRY(sr_ids_add_all(draft->owners + first, &draft->users, &draft->waiting_users, error));
+    SR_TRY(sr_ids_add_all(items, &draft->items, &draft->waiting_items, error));
+    for (int64_t i = 0; i < count; i++)
+        draft->events[first + i].item = items[i];
+    sr_strings_clear(&draft->waiting_users);
+    sr_strings_clear(&draft->waiting_items);
     return SR_OK;
 }
 
@@ -60,6 +73,8 @@ void sr_draft_free(sr_draft *draft) {
     sr_ids_free(&draft->items);
     sr_ids_free(&draft->types);
     sr_strings_free(&draft->details);
+    sr_strings_free(&draft->waiting_users);
+    sr_strings_free(&draft->waiting_items);
     free(draft->events);
     free(draft->owners);
     *draft = (sr_draft){0};

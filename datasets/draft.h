@@ -18,9 +18,10 @@ typedef struct sr_draft {
     sr_dataset_facts facts;
     sr_ids users, items, types;
     int64_t count;
-    sr_draft_event *events; /* [count] in order of arrival. */
-    int32_t *owners;        /* [count] each event's user. */
-    sr_strings details;     /* Three strings an item: id, title, tags. */
+    sr_draft_event *events;                  /* [count] in order of arrival. */
+    int32_t *owners;                         /* [count] each event's user. */
+    sr_strings details;                      /* Three strings an item: id, title, tags. */
+    sr_strings waiting_users, waiting_items; /* Of the latest events, until they are settled. */
     int64_t event_capacity, owner_capacity;
 } sr_draft;
 
@@ -32,6 +33,10 @@ typedef struct sr_store_counts {
 
 /* Copies an event. One that the store cannot take is SR_USAGE, and changes nothing. */
 sr_status sr_draft_add(sr_draft *draft, const sr_event *event, sr_error *error);
+
+/* Ids are looked up in batches. Call this after the last event, before the draft is stored or its
+ * users and items are read. */
+sr_status sr_draft_settle(sr_draft *draft, sr_error *error);
 
 /* Copies an item's title and its tags, separated by |. Either may be empty, and then leaves what
  * was known before. The item need not have events. */

@@ -2,6 +2,7 @@
  * other: ids are sorted by their bytes, and events by user, time and arrival. */
 #include "datasets/merge.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 
 #include "datasets/connection.h"
 
-enum { ROWS_PER_STATEMENT = 64, COLUMNS = 6, EVENTS_PER_REPORT = 1 << 17 };
+enum { ROWS_PER_STATEMENT = 64, COLUMNS = 6, EVENTS_PER_REPORT = 1 << 17, PREFETCH_DISTANCE = 16 };
 
 /* An event in the database's terms. */
 typedef struct row {
@@ -33,8 +34,8 @@ typedef struct merger {
     const sr_reporter *reporter;
     sr_error *error;
     key_map users, items, types;
-    int32_t *starts;  /* [users + 1] where each user's events start in `grouped`. */
-    int32_t *grouped; /* [events] the draft's events by user, in order of arrival. */
+    int32_t *starts;  /* [users] where each user's events start in `grouped`. */
+    int32_t *grouped; /* [events] the draft's events by user's id, then arrival. */
     row *history;     /* One user's events. */
     int64_t history_count, history_capacity;
     row pending[ROWS_PER_STATEMENT];
@@ -91,14 +92,14 @@ static sr_status map_ids(key_map *map, merger *self, const sr_ids *ids, const ch
 static sr_status group_by_user(merger *self) {
     const sr_draft *draft = self->draft;
     int64_t users = draft->users.names.count;
-    self->starts = sr_allocate(users + 1, sizeof *self->starts);
+    self->starts = sr_allocate(users, sizeof *self->starts);
     self->grouped = sr_allocate(draft->count, sizeof *self->grouped);
     if (!self->starts || !self->grouped)
         return SR_NO_MEMORY(self->error);
     for (int64_t i = 0; i < draft->count; i++)
         self->starts[draft->owners[i]]++;
-    for (int64_t user = 1; user <= users; user++)
-        self->starts[user] += self->starts[user - 1];
+    for (int64_t i = 1; i < users; i++)
+        self->starts[self->users.sorted[i]] += self->starts[self->users.sorted[i - 1]];
     for (int64_t i = draft->count - 1; i >= 0; i--)
         self->grouped[--self->starts[draft->owners[i]]] = (int32_t)i;
     return SR_OK;
@@ -186,11 +187,13 @@ static sr_status reserve_history(merger *self, int64_t count) {
     return sr_reserve(&self->history, &self->history_capacity, count, sizeof(row), self->error);
 }
 
-static sr_status gather_history(merger *self, int32_t user) {
-    self->history_count = self->starts[user + 1] - self->starts[user];
+static sr_status gather_history(merger *self, int32_t user, int64_t end) {
+    self->history_count = end - self->starts[user];
     SR_TRY(reserve_history(self, self->history_count));
     for (int64_t i = 0; i < self->history_count; i++) {
-        int32_t index = self->grouped[self->starts[user] + i];
+        int64_t at = self->starts[user] + i, index = self->grouped[at];
+        if (at + PREFETCH_DISTANCE < self->draft->count)
+            __builtin_prefetch(&self->draft->events[self->grouped[at + PREFETCH_DISTANCE]].item);
         const sr_draft_event *event = &self->draft->events[index];
         self->history[i] = (row){.user = self->users.keys[user],
                                  .time = self->store->facts.has_times ? event->time : 0,
@@ -224,8 +227,8 @@ static sr_status gather_stored(merger *self) {
     return sr_store_end_rows(self->store, stored, SR_OK, self->error);
 }
 
-static sr_status write_history(merger *self, int32_t user) {
-    SR_TRY(gather_history(self, user));
+static sr_status write_history(merger *self, int32_t user, int64_t end) {
+    SR_TRY(gather_history(self, user, end));
     if (self->store->facts.has_times) {
         if (self->users.keys[user] <= self->users.last_old)
             SR_TRY(gather_stored(self));
@@ -239,8 +242,8 @@ static sr_status write_history(merger *self, int32_t user) {
 
 static sr_status write_events(merger *self) {
     const sr_draft *draft = self->draft;
-    int64_t done = 0, next_report = 0;
-    for (int64_t i = 0; i < draft->users.names.count; i++) {
+    int64_t users = draft->users.names.count, done = 0, next_report = 0;
+    for (int64_t i = 0; i < users; i++) {
         if (done >= next_report) {
             next_report = done + EVENTS_PER_REPORT;
             sr_report_progress(self->reporter, (double)done / (double)draft->count, "writing %s",
@@ -248,9 +251,8 @@ static sr_status write_events(merger *self) {
             if (sr_report_should_stop(self->reporter))
                 return SR_STOP(self->error, "stopped; %s is as it was", self->store->path);
         }
-        int32_t user = self->users.sorted[i];
-        SR_TRY(write_history(self, user));
-        done += self->starts[user + 1] - self->starts[user];
+        done = i + 1 < users ? self->starts[self->users.sorted[i + 1]] : draft->count;
+        SR_TRY(write_history(self, self->users.sorted[i], done));
     }
     for (int i = 0; i < self->pending_count; i++)
         SR_TRY(insert_rows(&self->insert_one, self, &self->pending[i], 1));
@@ -301,6 +303,7 @@ static void free_map(key_map *map) {
 
 sr_status sr_store_merge(int64_t *added, sr_store *store, const sr_draft *draft,
                          const sr_reporter *reporter, sr_error *error) {
+    assert(draft->waiting_items.count == 0);
     SR_TRY(sr_store_execute(store, "BEGIN IMMEDIATE", error));
     merger self = {.store = store, .draft = draft, .reporter = reporter, .error = error};
     sr_status status = merge(&self);

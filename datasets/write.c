@@ -83,6 +83,8 @@ sr_status sr_store_add(int64_t *added, sr_store *store, const sr_event *events, 
             sr_error_set(error, "event %lld: %s", (long long)i + 1, error->message);
     }
     if (status == SR_OK)
+        status = sr_draft_settle(&draft, error);
+    if (status == SR_OK)
         status = sr_store_merge(added, store, &draft, NULL, error);
     sr_draft_free(&draft);
     return status;

@@ -194,6 +194,7 @@ static sr_status read_events(event_reader *self, sr_error *error) {
     SR_TRY(
         sr_for_each_row(reader, self->rows, sequences ? take_sequence : take_event, self, error));
     SR_TRY(settle_doubts(self, error));
+    SR_TRY(sr_draft_settle(&reader->draft, error));
 
     describe(self, name);
     if (self->times.saw_rounding)

@@ -9,11 +9,6 @@ static bool is_space(char c) {
     return c == ' ' || c == '\t';
 }
 
-static void clear_fields(sr_rows *rows) {
-    rows->fields.count = 0;
-    rows->fields.size = 0;
-}
-
 static sr_status add_trimmed(sr_rows *rows, const char *start, const char *end, sr_error *error) {
     while (start < end && is_space(*start))
         start++;
@@ -109,7 +104,7 @@ static sr_status split_quoted(sr_rows *rows, const sr_line *line, sr_error *erro
     if (csv_error(&rows->parser) != CSV_EPARSE)
         return SR_NO_MEMORY(error);
     reset_parser(rows);
-    clear_fields(rows);
+    sr_strings_clear(&rows->fields);
     /* Most programs that write tabs never quote, so a field may start with a quote of its own. */
     if (separator == '\t')
         return split_bare(rows, line, error);
@@ -206,7 +201,7 @@ static sr_status split(sr_rows *rows, const sr_line *line, sr_error *error) {
 
 sr_status sr_rows_next(sr_rows *rows, sr_error *error) {
     for (;;) {
-        clear_fields(rows);
+        sr_strings_clear(&rows->fields);
         sr_line line;
         SR_TRY(sr_lines_next(&line, &rows->lines, error));
         if (!line.text)

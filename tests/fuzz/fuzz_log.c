@@ -1,6 +1,7 @@
 /* Whole files through every reader: archives, lines, rows, layouts, events and items. The first
  * line picks the settings, a letter each; the rest is the file. */
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "ingest/reader.h"
@@ -46,6 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sr_error error = {""};
     sr_status status = (strchr(letters, 'i') ? sr_read_items : sr_read_log)(&reader, path, &error);
     assert(status == SR_OK || (status == SR_FAILED && strstr(error.message, path)));
+    if (sr_draft_settle(&reader.draft, &error) != SR_OK)
+        abort();
     check_texts(&reader.draft.users.names, 1, SR_ID_LIMIT);
     check_texts(&reader.draft.items.names, 1, SR_ID_LIMIT);
     check_texts(&reader.draft.types.names, 1, SR_ID_LIMIT);
