@@ -1,1 +1,12 @@
 seqrec_folder(study sr_train sr_ingest)
+
+# The report's template with its style sheet inside, as the bytes of an array's initialiser.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page.html page.css)
+file(READ page.css style)
+file(READ page.html page)
+string(REPLACE "@style@" "${style}" page "${page}")
+string(REPLACE "@version@" "${PROJECT_VERSION}" page "${page}")
+string(HEX "${page}" page)
+string(REGEX REPLACE "(..)" "0x\\1," page "${page}")
+file(CONFIGURE OUTPUT page.inc CONTENT "${page}")
+target_include_directories(sr_study PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

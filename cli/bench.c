@@ -1,0 +1,43 @@
+#include <limits.h>
+
+#include "cli/report.h"
+#include "study/bench.h"
+
+static sr_status run(sr_call *call, sr_error *error) {
+    sr_bench_job job = {.reporter = call->reporter};
+    sr_publish_settings publishing;
+    const sr_settings groups[] = {{sr_bench_settings_table, &job.settings},
+                                  {sr_publish_settings_table, &publishing},
+                                  {sr_protocol_table, &job.protocol},
+                                  {sr_eval_settings_table, &job.evaluation},
+                                  SR_TRAIN_GROUPS(&job.options),
+                                  {0}};
+    SR_TRY(sr_call_parse(call, groups, error));
+    SR_TRY(sr_publish_check(&publishing, error));
+    job.sources = call->operands;
+    job.source_count = call->operand_count;
+    sr_console_catch_signals();
+    int64_t failures;
+    sr_status status = sr_bench(&failures, &job, error);
+    if (status == SR_STOPPED)
+        return SR_STOP(error,
+                       "stopped; the same command goes on from here, and `seqrec report %s` "
+                       "sums up the finished runs",
+                       job.settings.output);
+    SR_TRY(status);
+    status = sr_call_publish(call, job.settings.output, &publishing, error);
+    if (!failures)
+        return status;
+    if (status != SR_OK)
+        sr_report_warning(call->reporter, "%s", error->message);
+    return SR_FAIL(error, "%s failed; the warnings above say why",
+                   sr_phrase_counted(failures, "run").text);
+}
+
+const sr_command sr_bench_command = {
+    "bench",
+    "DATA... -o DIR [--models A,B] [--seeds N] [protocol] [settings]",
+    "Train and compare models over datasets and seeds, and write a report",
+    1,
+    INT_MAX,
+    run};

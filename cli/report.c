@@ -1,0 +1,36 @@
+#include "cli/report.h"
+
+#include "study/export.h"
+#include "study/terminal.h"
+
+sr_status sr_call_publish(const sr_call *call, const char *directory,
+                          const sr_publish_settings *settings, sr_error *error) {
+    sr_results results;
+    sr_status status = sr_publish(&results, directory, settings, call->reporter, error);
+    sr_console_clear();
+    if (status == SR_OK)
+        status = call->json ? sr_call_print_json(sr_export_json(&results), error)
+                            : sr_terminal_print(stdout, &results, error);
+    sr_results_free(&results);
+    SR_TRY(status);
+    fflush(stdout);
+    sr_report_note(call->reporter,
+                   "wrote %s/report.html, with results.json, results.csv, tables.md and tables.tex",
+                   directory);
+    return SR_OK;
+}
+
+static sr_status run(sr_call *call, sr_error *error) {
+    sr_publish_settings settings;
+    SR_TRY(
+        sr_call_parse(call, (sr_settings[]){{sr_publish_settings_table, &settings}, {0}}, error));
+    return sr_call_publish(call, call->operands[0], &settings, error);
+}
+
+const sr_command sr_report_command = {
+    "report",
+    "DIR [--compare A,B]",
+    "Write the report, tables and results of a benchmark's folder again",
+    1,
+    1,
+    run};

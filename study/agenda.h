@@ -1,0 +1,36 @@
+/* Where a benchmark stands: which run this is, and how long the rest should take. */
+#ifndef SEQREC_STUDY_AGENDA_H
+#define SEQREC_STUDY_AGENDA_H
+
+#include "core/progress.h"
+#include "study/phrase.h"
+
+enum { SR_MAX_MODELS = 32 };
+
+/* Start one zeroed, with `outer` set, and plan its runs. Models are known by their numbers. */
+typedef struct sr_agenda {
+    const sr_reporter *outer;
+    int64_t total, begun;
+    int64_t waiting[SR_MAX_MODELS]; /* Runs not yet begun that will take time. */
+    double seconds[SR_MAX_MODELS];  /* What the model's last run took; 0 if unknown. */
+    int64_t model;                  /* Of the present run. */
+    double start;
+    sr_phrase label;
+} sr_agenda;
+
+/* Adds runs of a model. Those that are not `slow` count for nothing in the time left. */
+void sr_agenda_plan(sr_agenda *agenda, int64_t model, int64_t runs, bool slow);
+
+/* Moves on to the next run. `label` names it. */
+void sr_agenda_begin(sr_agenda *agenda, int64_t model, const char *label);
+
+/* Tells how long the present run took to train, now or earlier. Takes NaN. */
+void sr_agenda_learn(sr_agenda *agenda, double seconds);
+
+/* "run 3/12", followed once it can be judged by ", about 4m10s left". */
+sr_phrase sr_agenda_spell(const sr_agenda *agenda);
+
+/* A reporter for the runs, which passes their progress on as a part of the whole. */
+sr_reporter sr_agenda_reporter(sr_agenda *agenda);
+
+#endif

@@ -1,0 +1,33 @@
+/* The report's charts. Each writes HTML with its own explanation, or nothing where the board has
+ * nothing to show. A `headline` is 0 for NDCG@10 and 1 for HR@10. */
+#ifndef SEQREC_STUDY_CHARTS_H
+#define SEQREC_STUDY_CHARTS_H
+
+#include <stdio.h>
+
+#include "study/board.h"
+
+/* Of the scores. */
+void sr_chart_slices(FILE *out, const sr_board *board, int headline);
+void sr_chart_cross(FILE *out, const sr_board *board, int headline);
+void sr_chart_pairs(FILE *out, const sr_board *board, int headline, bool bft);
+
+/* Of the training. */
+void sr_chart_learning(FILE *out, const sr_board *board);
+void sr_chart_cost(FILE *out, const sr_board *board, int headline);
+
+/* Of what BFT does inside each model that has it. */
+void sr_chart_workings(FILE *out, const sr_board *board);
+
+enum { SR_CHART_COLOURS = 10 };
+
+/* An entry's colour, the same on every board where it can be, or -1 for a baseline. */
+int sr_chart_colour(const sr_board *board, const sr_entry *entry);
+
+/* The CSS classes of its marks. */
+sr_phrase sr_chart_style(const sr_board *board, const sr_entry *entry);
+
+/* Its mark and its label. */
+void sr_chart_name(FILE *out, const sr_board *board, const sr_entry *entry);
+
+#endif

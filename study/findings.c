@@ -1,0 +1,152 @@
+#include "study/findings.h"
+
+#include <string.h>
+
+#include "study/fields.h"
+#include "study/pairs.h"
+#include "study/words.h"
+
+static sr_phrase spell_interval(const sr_difference *difference, double sign) {
+    if (isnan(difference->low))
+        return sr_phrase_of("no interval can be estimated");
+    double low = sign * difference->low, high = sign * difference->high;
+    return sr_phrase_of("95%% interval %s to %s", sr_words_difference(fmin(low, high)).text,
+                        sr_words_difference(fmax(low, high)).text);
+}
+
+/* An interval that leaves out zero would seem to contradict a bare "not significant". */
+static const char *verdict(const sr_difference *difference) {
+    if (isnan(difference->p_holm))
+        return "cannot be tested";
+    if (sr_difference_significant(difference))
+        return "is significant";
+    return difference->p < 0.05 ? "is not significant once corrected for the number of slices"
+                                : "is not significant";
+}
+
+static sr_phrase state_leader(const sr_board *board) {
+    const sr_entry *best = &board->entries[0], *second = best + 1;
+    sr_phrase metric = sr_words_metric(board, board->headlines[0]);
+    sr_phrase score = sr_words_score(best->standing);
+    for (const sr_pair *pair = board->pairs; pair < board->pairs + board->pair_count; pair++) {
+        bool forward = pair->model == best && pair->baseline == second;
+        if (!forward && !(pair->model == second && pair->baseline == best))
+            continue;
+        const sr_difference *lead = &pair->differences[0][0];
+        if (lead->difference == 0)
+            return sr_phrase_of("%s and %s share the highest %s, %s.", best->label.text,
+                                second->label.text, metric.text, score.text);
+        return sr_phrase_of(
+            "%s has the highest %s, %s. Its lead of %s over %s %s (%s).%s", best->label.text,
+            metric.text, score.text, sr_words_score(fabs(lead->difference)).text,
+            second->label.text, verdict(lead), spell_interval(lead, forward ? 1 : -1).text,
+            pair->reason == SR_PAIR_LEADERS && board->entry_count > 2 &&
+                    sr_difference_significant(lead)
+                ? " The test does not allow for the two being picked by their scores."
+                : "");
+    }
+    return sr_phrase_of("%s reaches %s %s. There is nothing to compare it with.", best->label.text,
+                        metric.text, score.text);
+}
+
+static sr_phrase significant_slices(const sr_board *board, const sr_pair *pair, double sign) {
+    sr_phrase line = {""};
+    for (int64_t s = 1; s < board->slices.main_count; s++) {
+        const sr_difference *one = &pair->differences[0][s];
+        if (sr_difference_significant(one) && sign * one->difference > 0)
+            sr_phrase_add(&line, ", ", "%s (%s)", sr_words_slice(&board->slices.at[s]).text,
+                          sr_words_difference(one->difference).text);
+    }
+    return line;
+}
+
+static sr_phrase state_pair(const sr_board *board, const sr_pair *pair) {
+    const sr_difference *overall = &pair->differences[0][0];
+    sr_phrase line =
+        sr_phrase_of("%s against %s: the overall difference of %s", pair->model->label.text,
+                     pair->baseline->label.text, sr_words_difference(overall->difference).text);
+    if (overall->baseline > 0)
+        sr_phrase_add(&line, " ", "(%+.1f%%)", 100 * overall->difference / overall->baseline);
+    sr_phrase_add(&line, " ", "%s (%s).", verdict(overall), spell_interval(overall, 1).text);
+    sr_phrase better = significant_slices(board, pair, 1),
+              worse = significant_slices(board, pair, -1);
+    if (better.text[0])
+        sr_phrase_add(&line, " ", "It is significantly better in %s.", better.text);
+    if (worse.text[0])
+        sr_phrase_add(&line, " ", "It is significantly worse in %s.", worse.text);
+    if (!better.text[0] && !worse.text[0])
+        sr_phrase_add(&line, " ", "No slice differs significantly.");
+    sr_phrase confounders = sr_pairs_confounders(pair->model, pair->baseline);
+    if (pair->reason == SR_PAIR_BFT && confounders.text[0])
+        sr_phrase_add(&line, " ", "The two differ in more than BFT: %s against %s.",
+                      confounders.text, sr_pairs_confounders(pair->baseline, pair->model).text);
+    return line;
+}
+
+static sr_phrase state_limits(const sr_board *board) {
+    sr_phrase line = {""}, single = {""};
+    bool over_seeds = false, undecided = false;
+    for (const sr_entry *entry = board->entries; entry < board->entries + board->entry_count;
+         entry++) {
+        over_seeds |= entry->count > 1;
+        if (entry->count == 1 && !sr_entry_is_baseline(entry))
+            sr_phrase_add(&single, ", ", "%s", entry->label.text);
+    }
+    for (int64_t i = 0; i < board->pair_count; i++)
+        undecided |= !sr_difference_significant(&board->pairs[i].differences[0][0]);
+    if (single.text[0] && !over_seeds)
+        sr_phrase_add(&line, " ",
+                      "With one seed, the intervals are over users only: a difference may not "
+                      "survive training again.");
+    else if (single.text[0])
+        sr_phrase_add(&line, " ",
+                      "The intervals leave out the luck of training for %s, with one seed only.",
+                      single.text);
+    else if (over_seeds)
+        sr_phrase_add(&line, " ", "The intervals reflect both users and seeds.");
+    if (undecided)
+        sr_phrase_add(
+            &line, " ",
+            "Not significant does not mean equal: the interval shows what remains plausible.");
+    if (sr_field_flag(board->first, "synthetic"))
+        sr_phrase_add(&line, " ", "The data is synthetic, so none of this need hold on real logs.");
+    return line;
+}
+
+static sr_status add_paragraph(sr_strings *paragraphs, sr_phrase line, sr_error *error) {
+    return line.text[0] ? sr_strings_add(paragraphs, line.text, strlen(line.text), error) : SR_OK;
+}
+
+sr_status sr_findings_state(sr_strings *paragraphs, const sr_board *board, sr_error *error) {
+    SR_TRY(add_paragraph(paragraphs, state_leader(board), error));
+    for (int64_t i = 0; i < board->pair_count; i++)
+        if (board->pairs[i].reason != SR_PAIR_LEADERS)
+            SR_TRY(add_paragraph(paragraphs, state_pair(board, &board->pairs[i]), error));
+    return add_paragraph(paragraphs, state_limits(board), error);
+}
+
+static bool cut_short(const json_t *record) {
+    const json_t *training = json_object_get(record, "training");
+    const json_t *epochs = json_object_get(training, "epochs");
+    const json_t *last = json_array_get(epochs, json_array_size(epochs) - 1);
+    return !isnan(sr_field_number(last, "valid_ndcg@10")) &&
+           sr_field_integer(last, "epoch") == sr_field_integer(training, "best_epoch");
+}
+
+sr_phrase sr_findings_cut_short(const sr_board *board) {
+    sr_phrase names = {""};
+    for (const sr_entry *entry = board->entries; entry < board->entries + board->entry_count;
+         entry++) {
+        int count = 0;
+        for (int64_t run = 0; run < entry->count; run++)
+            count += cut_short(json_array_get(entry->runs, (size_t)run));
+        if (count)
+            sr_phrase_add(&names, ", ", "%s", entry->label.text);
+        if (count && count < entry->count)
+            sr_phrase_add(&names, " ", "(%d of %d seeds)", count, (int)entry->count);
+    }
+    if (!names.text[0])
+        return names;
+    return sr_phrase_of("The best epoch was the last one for %s; more --epochs may score higher.",
+                        names.text);
+}

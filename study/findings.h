@@ -1,0 +1,13 @@
+/* What a board shows and does not show, in plain sentences. */
+#ifndef SEQREC_STUDY_FINDINGS_H
+#define SEQREC_STUDY_FINDINGS_H
+
+#include "study/board.h"
+
+/* Appends short paragraphs on who leads and on what is significant, by NDCG@10. */
+sr_status sr_findings_state(sr_strings *paragraphs, const sr_board *board, sr_error *error);
+
+/* A warning that names the entries with a run whose best epoch was its last; empty if none has. */
+sr_phrase sr_findings_cut_short(const sr_board *board);
+
+#endif

@@ -1,0 +1,91 @@
+#include "study/pairs.h"
+
+#include <string.h>
+
+sr_phrase sr_pairs_confounders(const sr_entry *entry, const sr_entry *other) {
+    sr_phrase line = {""};
+    const char *key;
+    json_t *value;
+    json_object_foreach((json_t *)entry->settings, key, value) {
+        if (strncmp(key, "bft_", 4) && sr_entry_differs(entry, other, key))
+            sr_phrase_add_setting(&line, key, value);
+    }
+    return line;
+}
+
+static bool answers_to(const sr_entry *entry, const char *name) {
+    return !strcmp(entry->model, name) || !strcmp(entry->label.text, name);
+}
+
+/* Of the entries with this name, the one with the settings of `entry`, or failing that the best on
+ * validation. NULL if there is none. */
+static const sr_entry *counterpart(const sr_board *board, const sr_entry *entry, const char *name,
+                                   bool ours_only) {
+    const sr_entry *best = NULL;
+    double best_merit = -1;
+    for (int64_t i = 0; i < board->entry_count; i++) {
+        const sr_entry *other = &board->entries[i];
+        double merit = fmax(sr_entry_mean(other, "training", "valid_ndcg@10"), 0);
+        if (other->kind && !sr_pairs_confounders(entry, other).text[0])
+            merit += 2;
+        if (other != entry && answers_to(other, name) && (other->kind || !ours_only) &&
+            merit > best_merit) {
+            best = other;
+            best_merit = merit;
+        }
+    }
+    return best;
+}
+
+static const sr_entry *asked_counterpart(const sr_board *board, const sr_entry *entry,
+                                         const json_t *names) {
+    const char *first = json_string_value(json_array_get(names, 0));
+    const char *second = json_string_value(json_array_get(names, 1));
+    return first && second && answers_to(entry, first) ? counterpart(board, entry, second, false)
+                                                       : NULL;
+}
+
+bool sr_pairs_possible(const sr_board *board, const json_t *names) {
+    for (int64_t i = 0; i < board->entry_count; i++)
+        if (asked_counterpart(board, &board->entries[i], names))
+            return true;
+    return false;
+}
+
+/* Does nothing without a baseline, or if the two are already compared, in either order. */
+static sr_status add_pair(sr_board *board, const sr_entry *model, const sr_entry *baseline,
+                          sr_pair_reason reason, sr_error *error) {
+    if (!baseline || isnan(model->standing + baseline->standing))
+        return SR_OK;
+    for (int64_t i = 0; i < board->pair_count; i++) {
+        const sr_pair *pair = &board->pairs[i];
+        if ((pair->model == model && pair->baseline == baseline) ||
+            (pair->model == baseline && pair->baseline == model))
+            return SR_OK;
+    }
+    SR_TRY(sr_reserve(&board->pairs, &board->pair_capacity, board->pair_count + 1,
+                      sizeof *board->pairs, error));
+    sr_pair *pair = &board->pairs[board->pair_count++];
+    *pair = (sr_pair){model, baseline, reason};
+    for (int headline = 0; headline < SR_HEADLINES; headline++)
+        SR_TRY(sr_paired_compare(pair->differences[headline], sr_entry_runs(model),
+                                 sr_entry_runs(baseline),
+                                 board->metrics[board->headlines[headline]], board->slices.at,
+                                 board->slices.main_count, error));
+    return SR_OK;
+}
+
+sr_status sr_pairs_add(sr_board *board, const json_t *asked, sr_error *error) {
+    const sr_entry *entries = board->entries, *end = entries + board->entry_count;
+    for (const sr_entry *entry = entries; entry < end; entry++)
+        if (entry->kind && entry->kind->backbone)
+            SR_TRY(add_pair(board, entry, counterpart(board, entry, entry->kind->backbone, true),
+                            SR_PAIR_BFT, error));
+    for (size_t i = 0; i < json_array_size(asked); i++)
+        for (const sr_entry *entry = entries; entry < end; entry++)
+            SR_TRY(add_pair(board, entry, asked_counterpart(board, entry, json_array_get(asked, i)),
+                            SR_PAIR_ASKED, error));
+    if (board->entry_count < 2)
+        return SR_OK;
+    return add_pair(board, &entries[0], &entries[1], SR_PAIR_LEADERS, error);
+}

@@ -1,0 +1,40 @@
+/* What a benchmark is asked for, read and checked before any work starts. */
+#ifndef SEQREC_STUDY_PLAN_H
+#define SEQREC_STUDY_PLAN_H
+
+#include "core/ids.h"
+#include "eval/settings.h"
+#include "study/agenda.h"
+#include "study/grid.h"
+
+typedef struct sr_bench_settings {
+    const char *output, *models;
+    int64_t seeds;
+    sr_texts grid, predictions;
+} sr_bench_settings;
+
+extern const sr_setting sr_bench_settings_table[];
+
+typedef struct sr_bench_job {
+    const char *const *sources; /* Databases, logs, or names of public datasets. */
+    int64_t source_count;
+    sr_bench_settings settings;
+    sr_protocol protocol;
+    sr_eval_settings evaluation;
+    sr_train_options options;
+    const sr_reporter *reporter;
+} sr_bench_job;
+
+typedef struct sr_plan {
+    int64_t model_count;
+    const sr_model_kind *kinds[SR_MAX_MODELS];
+    sr_grid grid;
+    sr_ids outside_names;    /* Of other tools' models. */
+    sr_texts *outside_files; /* For each of them, a file for each of its seeds. */
+} sr_plan;
+
+/* The plan borrows text from the job. Release it even after a failure. */
+sr_status sr_plan_make(sr_plan *plan, const sr_bench_job *job, sr_error *error);
+void sr_plan_free(sr_plan *plan);
+
+#endif

@@ -1,0 +1,266 @@
+#include "study/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "core/file.h"
+#include "eval/predictions.h"
+#include "eval/validate.h"
+#include "study/fields.h"
+#include "study/inspect.h"
+#include "study/peak.h"
+#include "train/train.h"
+
+static sr_phrase path_in(const sr_run *run, const char *name) {
+    return sr_phrase_of("%s/%s", run->folder.text, name);
+}
+
+static sr_train_options relevant_options(const sr_model_kind *kind, const sr_train_options *given) {
+    sr_train_options defaults;
+    sr_train_options_reset(&defaults);
+    sr_train_options kept = *given;
+    if (!kind->transitions) {
+        kept.model.markov_order = defaults.model.markov_order;
+        kept.model.markov_decay = defaults.model.markov_decay;
+    }
+    if (!kind->backbone)
+        kept.model.bft = defaults.model.bft;
+    return kept;
+}
+
+/* Baselines draw nothing at random, so they have no seed. */
+static json_t *seed_of(const sr_run *run) {
+    return run->kind->encoder ? json_integer(run->options.training.seed) : json_null();
+}
+
+sr_status sr_run_open(sr_run *run, const sr_venue *venue, const sr_model_kind *kind,
+                      const sr_train_options *options, sr_error *error) {
+    *run = (sr_run){venue, kind, relevant_options(kind, options), .lock = -1};
+    SR_TRY(sr_train_record(&run->record, kind, venue->dataset, &run->options, NULL, error));
+    run->folder = sr_phrase_of("%s/%s", venue->folder.text, kind->name);
+    if (kind->encoder)
+        sr_phrase_add(&run->folder, "-", "seed%lld", (long long)options->training.seed);
+    sr_phrase_add(&run->folder, "-", "%s", sr_folder_key(run->record).text);
+    SR_TRY(sr_directory_create(run->folder.text, error));
+    int lock = open(run->folder.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        close(lock);
+        return SR_FAIL(error, "another process is working in %s", run->folder.text);
+    }
+    run->lock = lock;
+    sr_error untrained;
+    sr_folder_load(&run->training, path_in(run, "training.json").text, &untrained);
+    return SR_OK;
+}
+
+static sr_status train(sr_run *run, sr_error *error) {
+    sr_phrase path = path_in(run, "model.safetensors");
+    sr_train_job job = {run->kind, run->venue->dataset, &run->options,
+                        path.text, SR_RESUME_IF_SAME,   run->venue->reporter};
+    json_t *summary;
+    sr_peak_restart();
+    SR_TRY(sr_train(&summary, &job, error));
+    json_decref(run->training);
+    run->training = json_pack("{so ss so}", "summary", summary, "seqrec_version", SEQREC_VERSION,
+                              "peak_memory_bytes", sr_field_count(sr_peak_bytes()));
+    return sr_folder_save(run->training, path_in(run, "training.json").text, error);
+}
+
+typedef struct loaded {
+    sr_model *model;
+    sr_device device;
+} loaded;
+
+/* Trains first, unless a whole model is there. */
+static sr_status load(loaded *ready, sr_run *run, sr_error *error) {
+    sr_phrase path = path_in(run, "model.safetensors");
+    run->worked = true;
+    if (!run->training || sr_model_load(&ready->model, path.text, error) != SR_OK) {
+        SR_TRY(train(run, error));
+        SR_TRY(sr_model_load(&ready->model, path.text, error));
+    }
+    sr_peak_restart();
+    return sr_device_open(&ready->device, &run->options.device, error);
+}
+
+static void unload(loaded *ready) {
+    sr_device_close(&ready->device);
+    sr_model_free(ready->model);
+}
+
+static double recorded_validation(const sr_run *run) {
+    return sr_field_number(json_object_get(run->training, "summary"), "valid_ndcg@10");
+}
+
+sr_status sr_run_try(double *ndcg, sr_run *run, sr_error *error) {
+    *ndcg = recorded_validation(run);
+    if (!isnan(*ndcg))
+        return SR_OK;
+    loaded ready = {0};
+    sr_status status = load(&ready, run, error);
+    *ndcg = recorded_validation(run);
+    if (status == SR_OK && isnan(*ndcg))
+        status = sr_validate(ndcg, ready.model, run->venue->dataset, &ready.device,
+                             run->venue->reporter, error);
+    unload(&ready);
+    return status;
+}
+
+/* Adds what is known of the data and of the run to an evaluation's result, and writes both. Takes
+ * `facts`, those of the run. */
+static sr_status file_result(sr_evaluation *evaluation, json_t *facts, const sr_venue *venue,
+                             const char *folder, sr_error *error) {
+    const sr_dataset *dataset = venue->dataset;
+    json_int_t users = dataset->users.names.count, items = dataset->items.names.count;
+    json_t *data =
+        json_pack("{ss s{sI sI sI} so}", "dataset", venue->name.text, "data", "users", users,
+                  "items", items, "events", (json_int_t)dataset->offsets[users], "conditions",
+                  sr_folder_conditions(&dataset->protocol, venue->evaluation));
+    int faults = json_object_update_new(evaluation->result, data);
+    if (json_object_update_new(evaluation->result, facts) != 0 || faults)
+        return SR_NO_MEMORY(error);
+    return sr_folder_write_result(evaluation->result, &evaluation->cases, dataset,
+                                  sr_folder_result_path(folder, venue->evaluation).text, error);
+}
+
+/* What the seeds of one model have in common. */
+static json_t *shared_settings(const sr_run *run) {
+    json_t *settings = json_copy(json_object_get(run->record, "settings"));
+    json_object_update(settings, json_object_get(run->record, "training"));
+    json_object_del(settings, "seed");
+    return settings;
+}
+
+static sr_status evaluate(sr_evaluation *evaluation, const loaded *ready, const sr_run *run,
+                          json_t *tuning, sr_error *error) {
+    const sr_venue *venue = run->venue;
+    sr_rank_job job = {ready->model, venue->dataset, venue->evaluation, &ready->device,
+                       venue->reporter};
+    double start = sr_clock_seconds();
+    SR_TRY(sr_evaluate(evaluation, &job, error));
+    double seconds = sr_clock_seconds() - start;
+    int64_t peak = sr_max(sr_peak_bytes(), sr_field_integer(run->training, "peak_memory_bytes"));
+    json_t *inspection = NULL, *summary = json_object_get(run->training, "summary");
+    if (run->kind->backbone)
+        SR_TRY(sr_inspect(&inspection, ready->model, venue->dataset, &ready->device, error));
+    json_t *facts = json_pack(
+        "{sb so so ss ss so sf so sO? so? sO?}", "outside", false, "seed", seed_of(run), "settings",
+        shared_settings(run), "seqrec_version", sr_field_text(run->training, "seqrec_version"),
+        "device", sr_field_text(summary, "device"), "train_seconds",
+        sr_field_real(run->kind->encoder ? sr_field_number(summary, "train_seconds") : NAN),
+        "eval_seconds", seconds, "peak_memory_bytes", sr_field_count(peak), "training", summary,
+        "inspection", inspection, "tuning", tuning);
+    const json_t *overall = json_object_get(evaluation->result, "overall");
+    sr_report_note(venue->reporter, "%s%s HR@10 %.4f, NDCG@10 %.4f",
+                   venue->evaluation->sampled_negatives ? "sampled " : "",
+                   venue->evaluation->on == SR_PART_TEST ? "test" : "validation",
+                   sr_field_number(overall, "hr@10"), sr_field_number(overall, "ndcg@10"));
+    return file_result(evaluation, facts, venue, run->folder.text, error);
+}
+
+/* Returns the run's result if it is whole and has the cut-offs that are asked for, or else NULL. */
+static json_t *find_result(const sr_run *run, const char *path) {
+    json_t *result;
+    sr_cases cases;
+    sr_error unfinished;
+    sr_eval_lists lists;
+    if (sr_eval_lists_parse(&lists, run->venue->evaluation, &unfinished) != SR_OK ||
+        sr_folder_read_result(&result, &cases, path, &unfinished) != SR_OK)
+        return NULL;
+    sr_cases_free(&cases);
+    for (int64_t i = 0; i < lists.cutoffs.count; i++) {
+        sr_metric_key key = sr_metric_spell((sr_metric){SR_HR, lists.cutoffs.values[i]});
+        if (!json_object_get(json_object_get(result, "overall"), key.text)) {
+            json_decref(result);
+            return NULL;
+        }
+    }
+    return result;
+}
+
+sr_status sr_run_finish(sr_run *run, json_t *tuning, sr_error *error) {
+    sr_phrase path = sr_folder_result_path(run->folder.text, run->venue->evaluation);
+    json_t *result = find_result(run, path.text);
+    if (result) {
+        sr_status status = SR_OK;
+        if (tuning && json_object_set(result, "tuning", tuning) == 0)
+            status = sr_folder_save(result, path.text, error);
+        json_decref(result);
+        return status;
+    }
+    loaded ready = {0};
+    sr_evaluation evaluation = {0};
+    sr_status status = load(&ready, run, error);
+    if (status == SR_OK)
+        status = evaluate(&evaluation, &ready, run, tuning, error);
+    sr_evaluation_free(&evaluation);
+    unload(&ready);
+    return status;
+}
+
+void sr_run_close(sr_run *run, sr_status status, const sr_error *error) {
+    sr_phrase path = path_in(run, "failure.json");
+    if (run->lock >= 0 && status == SR_OK) {
+        unlink(path.text);
+    } else if (run->lock >= 0 && status != SR_STOPPED) {
+        json_t *failure =
+            json_pack("{ss ss so so?}", "dataset", run->venue->name.text, "model", run->kind->name,
+                      "seed", seed_of(run), "error", json_string(error->message));
+        sr_error unsaved; /* The caller reports the failure in any case. */
+        sr_folder_save(failure, path.text, &unsaved);
+        json_decref(failure);
+    }
+    if (run->lock >= 0)
+        close(run->lock);
+    json_decref(run->record);
+    json_decref(run->training);
+}
+
+static sr_phrase outside_folder(const sr_venue *venue, const char *name, int64_t number) {
+    json_t *identity =
+        json_pack("[so]", name, sr_settings_to_json(sr_protocol_table, &venue->dataset->protocol));
+    sr_phrase folder =
+        sr_phrase_of("%s/outside-%s-%d-%s", venue->folder.text, sr_folder_slug(name).text,
+                     (int)number, sr_folder_key(identity).text);
+    json_decref(identity);
+    return folder;
+}
+
+static sr_status file_outside(sr_evaluation *evaluation, const sr_venue *venue, const char *name,
+                              int64_t number, sr_error *error) {
+    sr_phrase folder = outside_folder(venue, name, number);
+    SR_TRY(sr_directory_create(folder.text, error));
+    json_t *facts = json_pack("{sb sI s{} ss}", "outside", true, "seed", (json_int_t)number,
+                              "settings", "seqrec_version", SEQREC_VERSION);
+    return file_result(evaluation, facts, venue, folder.text, error);
+}
+
+sr_status sr_run_import(const sr_venue *venue, const char *name, const sr_texts *paths,
+                        sr_error *error) {
+    sr_evaluation *evaluations = sr_allocate(paths->count, sizeof *evaluations);
+    if (!evaluations)
+        return SR_NO_MEMORY(error);
+    /* All are read before any is filed, so that a bad file leaves the earlier runs as they were. */
+    sr_status status = SR_OK;
+    for (int64_t i = 0; i < paths->count && status == SR_OK; i++)
+        status = sr_evaluate_predictions(&evaluations[i], paths->values[i], name, venue->dataset,
+                                         venue->evaluation, venue->reporter, error);
+    for (int64_t i = 0; i < paths->count; i++) {
+        if (status == SR_OK)
+            status = file_outside(&evaluations[i], venue, name, i + 1, error);
+        sr_evaluation_free(&evaluations[i]);
+    }
+    for (int64_t i = paths->count; i < SR_COUNT(paths->values) && status == SR_OK; i++) {
+        sr_phrase folder = outside_folder(venue, name, i + 1);
+        sr_phrase stale = sr_folder_result_path(folder.text, venue->evaluation);
+        unlink(stale.text);
+        unlink(sr_folder_ranks_path(stale.text).text);
+        rmdir(folder.text);
+    }
+    free(evaluations);
+    return status;
+}
