@@ -56,20 +56,19 @@ void sr_chart_slices(FILE *out, const sr_board *board, int headline) {
             "<h4>%s by the target&#39;s number of training events, rarest first</h4>",
             name.text, name.text);
     slice_panels(out, board, metric, SR_SLICE_ITEM_FREQUENCY);
-    sr_html(out, "<h4>%s by the user&#39;s number of earlier events, newest first</h4>", name.text);
+    sr_html(out, "<h4>%s by the user&#39;s number of earlier events, fewest first</h4>", name.text);
     slice_panels(out, board, metric, SR_SLICE_HISTORY_LENGTH);
 }
 
-/* Shades by the square root, since the scores of rare items are a small part of the highest. */
 static void heat_cell(FILE *out, double value, double highest, const sr_slice *slice) {
     if (isnan(value)) {
         sr_html(out, "<td title=\"n = %s\">n/a</td>", sr_phrase_count(slice->n).text);
         return;
     }
-    double depth = highest > 0 ? sqrt(value / highest) : 0, lightness = 97 - 72 * depth;
+    double lightness = 96 - (highest > 0 ? 68 * value / highest : 0);
     sr_html(out,
             "<td class=\"%s\" style=\"background:hsl(212,62%%,%.0f%%)\" title=\"n = %s\">%.3f</td>",
-            lightness < 52 ? "dark" : "", lightness, sr_phrase_count(slice->n).text, value);
+            lightness < 50 ? "dark" : "", lightness, sr_phrase_count(slice->n).text, value);
 }
 
 /* Without an entry, it shows the cells' counts. */
@@ -82,11 +81,17 @@ static void heat_map(FILE *out, const sr_board *board, const sr_entry *entry, in
         sr_chart_name(out, board, entry);
     else
         fputs("Users in each cell", out);
-    sr_html(out, "</figcaption><table class=\"heat\"><tr><th></th>");
+    sr_html(out,
+            "</figcaption><table class=\"heat\"><tr><th class=\"corner\" colspan=\"2\" "
+            "rowspan=\"2\"></th><th colspan=\"%d\">history</th></tr><tr>",
+            (int)slices->history_bins);
     for (int64_t column = 0; column < slices->history_bins; column++)
         sr_html(out, "<th>%s</th>", histories[column].name);
     for (int64_t row = 0; row < slices->item_bins; row++) {
-        sr_html(out, "</tr><tr><th>%s</th>", items[row].name);
+        fputs("</tr><tr>", out);
+        if (row == 0)
+            sr_html(out, "<th class=\"down\" rowspan=\"%d\">item</th>", (int)slices->item_bins);
+        sr_html(out, "<th>%s</th>", items[row].name);
         for (int64_t column = 0; column < slices->history_bins; column++) {
             int64_t s = slices->main_count + row * slices->history_bins + column;
             if (entry)
@@ -109,7 +114,8 @@ void sr_chart_cross(FILE *out, const sr_board *board, int headline) {
             "<h3>Both at once</h3><p class=\"note\">Mean %s for each slice of items (rows, rarest "
             "at the top) and of histories (columns, shortest at the left). Darker is higher, on "
             "one scale for all the models.</p><div class=\"panels\" style=\"--least:%dpx\">",
-            sr_words_metric(board, metric).text, (int)sr_max(190, 46 * board->slices.history_bins));
+            sr_words_metric(board, metric).text,
+            (int)sr_max(220, 44 * (board->slices.history_bins + 1)));
     for (int64_t i = 0; i < board->entry_count; i++)
         heat_map(out, board, &board->entries[i], metric, highest);
     heat_map(out, board, NULL, metric, highest);
@@ -141,7 +147,9 @@ static void pair_panel(FILE *out, const sr_board *board, const sr_pair *pair, in
         sr_bounds_hold(&extent, differences[s].low);
         sr_bounds_hold(&extent, differences[s].high);
     }
-    sr_plot plot = {out, .x = sr_axis_fit(extent, 3)};
+    sr_plot plot = {out, .x = sr_axis_fit(extent, 4)};
+    if (extent.low < extent.high)
+        plot.x = (sr_axis){extent.low, extent.high, plot.x.step};
     sr_html(
         out,
         "<figure class=\"gains\"><figcaption>%s \u2212 %s<small>%s, over %s%s</small></figcaption>",
@@ -167,7 +175,7 @@ void sr_chart_pairs(FILE *out, const sr_board *board, int headline, bool bft) {
                     "interval. A filled, coloured mark is significant after Holm&#39;s correction "
                     "over the slices; a hollow one is not, even if its own interval leaves out "
                     "zero.</p><div class=\"panels wide\">",
-                    bft ? "What BFT gains, slice by slice" : "Head to head");
+                    bft ? "BFT's gain, slice by slice" : "Head to head");
         pair_panel(out, board, &board->pairs[i], headline);
     }
     if (shown)

@@ -62,17 +62,23 @@ static void draw_line(const sr_plot *plot, const workings *chart, int line) {
     }
 }
 
-static void workings_panel(FILE *out, const workings *chart, const char *x_title) {
-    sr_bounds places = SR_EMPTY_BOUNDS, values = SR_EMPTY_BOUNDS;
+/* Widens `values` to hold the chart's, and returns the bounds of its places. */
+static sr_bounds measure(sr_bounds *values, const workings *chart) {
+    sr_bounds places = SR_EMPTY_BOUNDS;
     for (int bin = 0; bin_at(chart, 0, bin); bin++)
         for (int line = 0; line < chart->lines; line++) {
-            sr_bounds_hold(&values, mean_at(chart, bin, line));
+            sr_bounds_hold(values, mean_at(chart, bin, line));
             if (!isnan(mean_at(chart, bin, line)))
                 sr_bounds_hold(&places, place_of(chart, bin));
         }
+    return places;
+}
+
+static void workings_panel(FILE *out, const workings *chart, sr_bounds places, sr_bounds values,
+                           const char *x_title) {
     if (!(places.low >= 0 && places.low <= places.high && places.high < 64))
         return;
-    sr_plot plot = {out, {places.low - 0.3, places.high + 0.3}, sr_axis_fit(values, 4)};
+    sr_plot plot = {out, {places.low - 0.3, places.high + 0.3}, sr_axis_fit(values, 5)};
     sr_html(out, "<figure><figcaption>%s</figcaption>",
             chart->gains ? "Kalman gain" : "Initial precision");
     sr_plot_open(&plot);
@@ -102,10 +108,12 @@ static void entry_workings(FILE *out, const sr_board *board, const sr_entry *ent
     fputs("</div><div class=\"panels\">", out);
     for (int gains = 1; gains >= 0; gains--) {
         int lines = gains ? blocks : 1;
-        workings_panel(out, &(workings){entry, "item_frequency", lines, gains},
-                       "the item's training events");
-        workings_panel(out, &(workings){entry, "history_length", lines, gains},
-                       "the length of the history");
+        workings items = {entry, "item_frequency", lines, gains};
+        workings histories = {entry, "history_length", lines, gains};
+        sr_bounds values = SR_EMPTY_BOUNDS;
+        sr_bounds counts = measure(&values, &items), lengths = measure(&values, &histories);
+        workings_panel(out, &items, counts, values, "the item's training events");
+        workings_panel(out, &histories, lengths, values, "the length of the history");
     }
     fputs("</div>\n", out);
 }

@@ -49,6 +49,30 @@ static sr_phrase state_leader(const sr_board *board) {
                         metric.text, score.text);
 }
 
+/* The leader's scores in a group's coldest and warmest slices that hold anyone. */
+static void add_contrast(sr_phrase *line, const sr_board *board, sr_slice_group group,
+                         const char *cold, const char *warm) {
+    double first = NAN, last = NAN;
+    int filled = 0;
+    for (int64_t s = 0; s < board->slices.main_count; s++)
+        if (board->slices.at[s].group == group && board->slices.at[s].n) {
+            last = sr_board_score(board, board->entries, board->headlines[0], s)->mean;
+            first = filled++ ? first : last;
+        }
+    if (filled > 1)
+        sr_phrase_add(line, ", and ", "%s %s against %s %s", sr_words_score(first).text, cold,
+                      sr_words_score(last).text, warm);
+}
+
+static sr_phrase state_cold_start(const sr_board *board) {
+    sr_phrase line = {""};
+    add_contrast(&line, board, SR_SLICE_ITEM_FREQUENCY, "on the rarest items", "on the commonest");
+    add_contrast(&line, board, SR_SLICE_HISTORY_LENGTH, "on the shortest histories",
+                 "on the longest");
+    return line.text[0] ? sr_phrase_of("%s scores %s.", board->entries->label.text, line.text)
+                        : line;
+}
+
 static sr_phrase significant_slices(const sr_board *board, const sr_pair *pair, double sign) {
     sr_phrase line = {""};
     for (int64_t s = 1; s < board->slices.main_count; s++) {
@@ -63,8 +87,9 @@ static sr_phrase significant_slices(const sr_board *board, const sr_pair *pair, 
 static sr_phrase state_pair(const sr_board *board, const sr_pair *pair) {
     const sr_difference *overall = &pair->differences[0][0];
     sr_phrase line =
-        sr_phrase_of("%s against %s: the overall difference of %s", pair->model->label.text,
-                     pair->baseline->label.text, sr_words_difference(overall->difference).text);
+        sr_phrase_of("%s against %s: the overall difference in %s of %s", pair->model->label.text,
+                     pair->baseline->label.text, sr_words_metric(board, board->headlines[0]).text,
+                     sr_words_difference(overall->difference).text);
     if (overall->baseline > 0)
         sr_phrase_add(&line, " ", "(%+.1f%%)", 100 * overall->difference / overall->baseline);
     sr_phrase_add(&line, " ", "%s (%s).", verdict(overall), spell_interval(overall, 1).text);
@@ -108,6 +133,8 @@ static sr_phrase state_limits(const sr_board *board) {
         sr_phrase_add(
             &line, " ",
             "Not significant does not mean equal: the interval shows what remains plausible.");
+    if (sr_findings_cut_short(board).text[0])
+        sr_phrase_add(&line, " ", "Some runs were still improving when they stopped.");
     if (sr_field_flag(board->first, "synthetic"))
         sr_phrase_add(&line, " ", "The data is synthetic, so none of this need hold on real logs.");
     return line;
@@ -119,6 +146,7 @@ static sr_status add_paragraph(sr_strings *paragraphs, sr_phrase line, sr_error 
 
 sr_status sr_findings_state(sr_strings *paragraphs, const sr_board *board, sr_error *error) {
     SR_TRY(add_paragraph(paragraphs, state_leader(board), error));
+    SR_TRY(add_paragraph(paragraphs, state_cold_start(board), error));
     for (int64_t i = 0; i < board->pair_count; i++)
         if (board->pairs[i].reason != SR_PAIR_LEADERS)
             SR_TRY(add_paragraph(paragraphs, state_pair(board, &board->pairs[i]), error));
@@ -147,6 +175,17 @@ sr_phrase sr_findings_cut_short(const sr_board *board) {
     }
     if (!names.text[0])
         return names;
-    return sr_phrase_of("The best epoch was the last one for %s; more --epochs may score higher.",
+    return sr_phrase_of("The best epoch was the last one for %s; more epochs may score higher.",
                         names.text);
+}
+
+sr_phrase sr_findings_short_lists(const sr_entry *entry) {
+    double missing = sr_entry_mean(entry, "predictions", "missing_users");
+    double too_short = sr_entry_mean(entry, "predictions", "short_lists");
+    if (!(missing + too_short > 0))
+        return (sr_phrase){""};
+    return sr_phrase_of("%s has no list for %s, and one shorter than the largest cut-off for %s. A "
+                        "target that is not listed is a miss, so its scores may be too low.",
+                        entry->label.text, sr_phrase_counted((int64_t)ceil(missing), "user").text,
+                        sr_phrase_count((int64_t)ceil(too_short)).text);
 }

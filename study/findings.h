@@ -10,4 +10,7 @@ sr_status sr_findings_state(sr_strings *paragraphs, const sr_board *board, sr_er
 /* A warning that names the entries with a run whose best epoch was its last; empty if none has. */
 sr_phrase sr_findings_cut_short(const sr_board *board);
 
+/* A warning that an outside entry's lists were missing or too short; empty if they were not. */
+sr_phrase sr_findings_short_lists(const sr_entry *entry);
+
 #endif

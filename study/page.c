@@ -36,6 +36,11 @@ static sr_status write_findings(FILE *out, const sr_board *board, int number, sr
     return status;
 }
 
+static void write_warning(FILE *out, sr_phrase warning) {
+    if (warning.text[0])
+        sr_html(out, "<p class=\"warning\">%s</p>\n", warning.text);
+}
+
 static void write_facts(FILE *out, const sr_board *board) {
     static const char *const counts[] = {"users", "items", "events"};
     fputs("<dl class=\"facts\">", out);
@@ -45,9 +50,9 @@ static void write_facts(FILE *out, const sr_board *board) {
                     .text);
     sr_html(out, "<div><dt>fingerprint</dt><dd>%s</dd></div></dl>\n<p>%s</p>\n",
             sr_field_text(board->first, "fingerprint"), sr_words_method(board).text);
-    sr_phrase warning = sr_findings_cut_short(board);
-    if (warning.text[0])
-        sr_html(out, "<p class=\"warning\">%s</p>\n", warning.text);
+    write_warning(out, sr_findings_cut_short(board));
+    for (int64_t i = 0; i < board->entry_count; i++)
+        write_warning(out, sr_findings_short_lists(&board->entries[i]));
 }
 
 static void write_scores(sr_sheet *sheet, const sr_board *board, int headline) {

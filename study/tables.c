@@ -7,14 +7,17 @@
 #include "study/pairs.h"
 #include "study/words.h"
 
-/* Opens a table of names and then numbers. Away from the page, a caption must stand alone. */
-static void open_table(sr_sheet *sheet, const sr_board *board, int64_t numbers, sr_phrase caption) {
+/* Opens a table with `left` columns flush left, where scores line up with or without a deviation,
+ * and then `right` flush right. Away from the page, a caption must stand alone. */
+static void open_table(sr_sheet *sheet, const sr_board *board, int64_t left, int64_t right,
+                       sr_phrase caption) {
     if (sheet->markup != SR_HTML)
         caption = sr_phrase_of("%s. %s", sr_words_board(board).text, caption.text);
     if (sheet->markup == SR_LATEX)
         sr_phrase_add(&caption, " ", "%s", sr_words_method(board).text);
-    sr_phrase alignment = {"l"};
-    memset(alignment.text + 1, 'r', (size_t)numbers);
+    sr_phrase alignment = {""};
+    memset(alignment.text, 'l', (size_t)left);
+    memset(alignment.text + left, 'r', (size_t)right);
     sr_sheet_open(sheet, alignment.text, caption.text);
 }
 
@@ -54,7 +57,7 @@ static const char *spread_note(const sr_board *board) {
 }
 
 void sr_tables_leaderboard(sr_sheet *sheet, const sr_board *board) {
-    open_table(sheet, board, board->metric_count + 5,
+    open_table(sheet, board, 2 + board->metric_count, 4,
                sr_phrase_of("%sBold marks the highest, not significance. Coverage is the share of "
                             "the catalogue in anyone's top 10. Baselines have no seed.",
                             spread_note(board)));
@@ -82,7 +85,7 @@ void sr_tables_leaderboard(sr_sheet *sheet, const sr_board *board) {
 void sr_tables_slices(sr_sheet *sheet, const sr_board *board, int headline) {
     int64_t metric = board->headlines[headline], count = board->slices.main_count;
     open_table(
-        sheet, board, count,
+        sheet, board, 1 + count, 0,
         sr_phrase_of("%s by the target's number of training events (item) and by the user's "
                      "number of earlier events (history), each with its bounds. %sBold marks "
                      "the highest, not significance.",
@@ -104,7 +107,7 @@ void sr_tables_slices(sr_sheet *sheet, const sr_board *board, int headline) {
 
 void sr_tables_pair(sr_sheet *sheet, const sr_board *board, const sr_pair *pair) {
     open_table(
-        sheet, board, 1 + 4 * SR_HEADLINES,
+        sheet, board, 1, 1 + 4 * SR_HEADLINES,
         sr_phrase_of("%s minus %s, paired by user, with 95%% intervals over %s. Each metric's "
                      "p-values are Holm-corrected over the slices; bold marks p below 0.05.",
                      pair->model->label.text, pair->baseline->label.text, sr_words_over(pair)));

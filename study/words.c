@@ -110,5 +110,10 @@ sr_phrase sr_words_method(const sr_board *board) {
                       last.text);
     if (!next.text[0] && !last.text[0])
         sr_phrase_add(&line, " ", "Query time: none, as no seqrec model here reads times.");
+    for (int64_t i = 0; i < board->entry_count; i++)
+        if (!board->entries[i].kind)
+            return sr_phrase_of("%s Outside models are scored from their lists; seqrec cannot "
+                                "check what they were trained on or told.",
+                                line.text);
     return line;
 }

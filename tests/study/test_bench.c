@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "models/registry.h"
 #include "study/agenda.h"
 #include "study/peak.h"
 #include "tests/support/study.h"
@@ -25,30 +26,29 @@ static void a_run_equals_train_and_eval(void **state) {
     (void)state;
     json_t *results =
         run_json("bench shop.db -o out --models sasrec-bft --seeds 1 --seed 7 " STUDY_TINY);
-    const json_t *run = json_at(results, "runs/0");
+    json_t *run = json_at(results, "runs.0");
     run_ok("train shop.db --model sasrec-bft -o m.safetensors --seed 7 " STUDY_TINY);
     json_t *alone =
         run_json("eval shop.db m.safetensors --ranks ranks.csv --threads 1 --device cpu");
     assert_true(files_equal("m.safetensors", file_of("out", run, "model.safetensors").text));
     assert_true(files_equal("ranks.csv", file_of("out", run, "ranks.csv").text));
     assert_true(json_equal(json_at(alone, "slices"), json_at(run, "slices")));
-    assert_near(json_number_value(json_at(results, "tables/0/models/0/slices/0/ndcg@10/mean")),
-                json_number_value(json_at(alone, "overall/ndcg@10")), 1e-12);
+    assert_near(number_at(results, "tables.0.models.0.slices.0.ndcg@10.mean"),
+                number_at(alone, "overall.ndcg@10"), 1e-12);
     assert_int_equal(sr_field_integer(run, "seed"), 7);
     assert_string_equal(sr_field_text(run, "seqrec_version"), SEQREC_VERSION);
     assert_contains(sr_field_text(run, "device"), "cpu");
     assert_true(sr_field_number(run, "train_seconds") > 0);
 
     /* The inspection's bins divide the same events in two ways. */
-    static const char *const groups[] = {"inspection/item_frequency", "inspection/history_length"};
+    static const char *const groups[] = {"inspection.item_frequency", "inspection.history_length"};
     for (int group = 0; group < 2; group++) {
-        const json_t *bins = json_at(run, groups[group]);
-        double gain = 0, events = json_number_value(json_at(run, "inspection/overall/events"));
+        json_t *bins = json_at(run, groups[group]);
+        double gain = 0, events = number_at(run, "inspection.overall.events");
         for (size_t i = 0; i < json_array_size(bins); i++)
             gain += sr_field_number(json_array_get(bins, i), "events") *
-                    json_number_value(json_at(json_array_get(bins, i), "gain/0"));
-        assert_near(gain / events, json_number_value(json_at(run, "inspection/overall/gain/0")),
-                    1e-9);
+                    number_at(json_array_get(bins, i), "gain.0");
+        assert_near(gain / events, number_at(run, "inspection.overall.gain.0"), 1e-9);
         assert_true(gain > 0 && gain < events);
     }
     json_decref(alone);
@@ -74,16 +74,16 @@ static void a_folder_gathers_runs_and_repeats_none(void **state) {
     assert_int_equal(json_array_size(json_at(all, "runs")), 4);
     assert_int_equal(count_in_file("out/results.csv", "\n"), 1 + 4 * (1 + 4 + 4 + 1 + 16));
     assert_int_equal(count_in_file("out/results.csv", ",popular,,overall,"), 1);
-    const json_t *models = json_at(all, "tables/0/models");
-    assert_true(json_is_null(json_at(json_where(models, "label", "popular"), "slices/0/hr@10/sd")));
+    json_t *models = json_at(all, "tables.0.models");
+    assert_true(json_is_null(json_at(json_where(models, "label", "popular"), "slices.0.hr@10.sd")));
 
     double scores[2] = {0};
     for (size_t i = 0, found = 0; i < 4 && found < 2; i++) {
-        const json_t *run = json_array_get(json_at(all, "runs"), i);
+        json_t *run = json_array_get(json_at(all, "runs"), i);
         if (!strcmp(sr_field_text(run, "model"), "sasrec"))
-            scores[found++] = json_number_value(json_at(run, "overall/ndcg@10"));
+            scores[found++] = number_at(run, "overall.ndcg@10");
     }
-    const json_t *score = json_at(json_where(models, "label", "sasrec"), "slices/0/ndcg@10");
+    json_t *score = json_at(json_where(models, "label", "sasrec"), "slices.0.ndcg@10");
     assert_true(scores[0] != scores[1]);
     assert_near(sr_field_number(score, "mean"), (scores[0] + scores[1]) / 2, 1e-12);
     assert_near(sr_field_number(score, "sd"), fabs(scores[0] - scores[1]) / sqrt(2), 1e-12);
@@ -96,10 +96,10 @@ static void other_settings_are_not_seeds(void **state) {
     run_ok("bench shop.db -o out --models sasrec --seeds 1 --lr 0.01 " STUDY_TINY);
     json_t *results = run_json("bench shop.db -o out --models sasrec,sasrec-bft --seeds 1 --seed 9 "
                                "--lr 0.0001 " STUDY_TINY);
-    const json_t *models = json_at(results, "tables/0/models");
+    json_t *models = json_at(results, "tables.0.models");
     assert_int_equal(
         json_array_size(json_at(json_where(models, "label", "sasrec lr=0.01"), "seeds")), 1);
-    const json_t *pair = json_where(json_at(results, "tables/0/comparisons"), "reason", "bft");
+    json_t *pair = json_where(json_at(results, "tables.0.comparisons"), "reason", "bft");
     assert_string_equal(sr_field_text(pair, "baseline"), "sasrec lr=0.0001");
     assert_string_equal(sr_field_text(pair, "over"), "users only");
     json_decref(results);
@@ -120,14 +120,14 @@ static void other_conditions_get_tables_of_their_own(void **state) {
     run_ok("ingest log.csv -o shop.db --replace");
     run_ok("bench shop.db -o out --models markov");
     json_t *results = run_json("bench shop.db -o out --models popular -k 5");
-    const json_t *tables = json_at(results, "tables");
+    json_t *tables = json_at(results, "tables");
     assert_int_equal(json_array_size(tables), 8);
     assert_int_equal(json_array_size(json_at(results, "runs")), 9);
     assert_string_equal(
         sr_field_text(json_where(tables, "label", "shop sampled-negatives=5"), "ranking"),
         "sampled");
     for (size_t i = 0; i < 8; i++) {
-        const json_t *table = json_array_get(tables, i);
+        json_t *table = json_array_get(tables, i);
         assert_ptr_equal(json_where(tables, "label", sr_field_text(table, "label")), table);
     }
     json_decref(results);
@@ -145,7 +145,7 @@ static void a_broken_run_resumes_to_the_same_model(void **state) {
     assert_int_equal(count_in_file("started.err", "the same command goes on"), 1);
     assert_contains(run_ok("bench shop.db -o broken %s", flags).err, "resum");
     json_t *whole = run_json("bench shop.db -o whole %s", flags);
-    const json_t *run = json_at(whole, "runs/0");
+    json_t *run = json_at(whole, "runs.0");
     assert_true(files_equal(file_of("broken", run, "model.safetensors").text,
                             file_of("whole", run, "model.safetensors").text));
     json_decref(whole);
@@ -154,7 +154,7 @@ static void a_broken_run_resumes_to_the_same_model(void **state) {
 static void a_failed_run_stops_no_other(void **state) {
     (void)state;
     json_t *results = run_json("bench shop.db -o out --models markov");
-    const json_t *run = json_at(results, "runs/0");
+    json_t *run = json_at(results, "runs.0");
     sr_phrase model = file_of("out", run, "model.safetensors");
     assert_int_equal(unlink(file_of("out", run, "result.json").text), 0);
     assert_int_equal(unlink(model.text) + mkdir(model.text, 0777), 0);
@@ -182,22 +182,41 @@ static void a_grid_is_judged_on_validation_alone(void **state) {
     /* Four trials and a second seed for each network; only the chosen ones see the test. */
     assert_int_equal(count_paths("out/runs/*/*/model.safetensors"), 1 + 2 * 5);
     assert_int_equal(count_paths("out/runs/*/*/ranks*"), 1 + 2 * 2);
-    const json_t *runs = json_at(results, "runs");
+    json_t *runs = json_at(results, "runs");
     assert_true(json_is_null(json_at(json_where(runs, "model", "popular"), "tuning")));
     for (int bft = 0; bft < 2; bft++) {
-        const json_t *run = json_where(runs, "label", bft ? "sasrec-bft" : "sasrec");
-        const json_t *trials = json_at(run, "tuning/trials");
-        sr_phrase used =
-            sr_phrase_of("lr=%g dropout=%g", json_number_value(json_at(run, "settings/lr")),
-                         json_number_value(json_at(run, "settings/dropout")));
-        assert_string_equal(json_string_value(json_at(run, "tuning/chosen")), used.text);
+        json_t *run = json_where(runs, "label", bft ? "sasrec-bft" : "sasrec");
+        json_t *trials = json_at(run, "tuning.trials");
+        sr_phrase used = sr_phrase_of("lr=%g dropout=%g", number_at(run, "settings.lr"),
+                                      number_at(run, "settings.dropout"));
+        assert_string_equal(json_string_value(json_at(run, "tuning.chosen")), used.text);
         double chosen = sr_field_number(json_where(trials, "settings", used.text), "valid_ndcg@10");
-        assert_near(json_number_value(json_at(run, "training/valid_ndcg@10")), chosen, 1e-12);
+        assert_near(number_at(run, "training.valid_ndcg@10"), chosen, 1e-12);
         assert_int_equal(json_array_size(trials), 4);
         for (size_t i = 0; i < 4; i++)
             assert_true(sr_field_number(json_array_get(trials, i), "valid_ndcg@10") <= chosen);
     }
     json_decref(results);
+}
+
+static void a_log_alone_gets_every_model(void **state) {
+    (void)state;
+    json_t *results = run_json("bench log.csv -o out " STUDY_TINY " --epochs 1");
+    json_t *models = json_at(results, "tables.0.models");
+    for (const sr_model_kind *kind = sr_model_kinds; kind->name; kind++)
+        assert_int_equal(json_array_size(json_at(json_where(models, "label", kind->name), "seeds")),
+                         kind->encoder ? 3 : 0);
+    assert_string_equal(json_string_value(json_at(results, "tables.0.label")), "log");
+    json_decref(results);
+}
+
+static void a_bad_dataset_stops_no_other(void **state) {
+    (void)state;
+    write_text("few.csv", "user,item,time\na,x,1\na,y,2\n");
+    outcome bench = run_seqrec("bench few.csv shop.db -o out --models popular --min-count 3");
+    assert_int_equal(bench.status, 1);
+    assert_contains(bench.err, "few.csv failed");
+    assert_contains(bench.out, "shop min-count=3");
 }
 
 static void bad_requests_are_refused_before_any_work(void **state) {
@@ -269,6 +288,8 @@ int main(void) {
         study_test(a_broken_run_resumes_to_the_same_model),
         study_test(a_failed_run_stops_no_other),
         study_test(a_grid_is_judged_on_validation_alone),
+        study_test(a_log_alone_gets_every_model),
+        study_test(a_bad_dataset_stops_no_other),
         study_test(bad_requests_are_refused_before_any_work),
         cmocka_unit_test(the_peak_forgets_earlier_work),
         cmocka_unit_test(the_time_left_follows_each_model),

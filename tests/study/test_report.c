@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "study/plot.h"
@@ -52,22 +53,24 @@ static void the_findings_name_a_planted_difference(void **state) {
     json_t *results = run_json("bench planted.db -o out --predictions new=new.csv "
                                "--predictions old=old.csv --compare old,new");
     assert_int_equal(json_array_size(json_at(results, "runs")), 2);
-    const json_t *overall = json_at(results, "tables/0/comparisons/0/slices/0/hr@10");
+    json_t *overall = json_at(results, "tables.0.comparisons.0.slices.0.hr@10");
     assert_near(sr_field_number(overall, "difference"), -29.0 / USERS, 1e-12);
     /* 90 hits in 200: the standard error is sqrt(0.45 * 0.55 / 199), and t is 1.97196. */
-    const json_t *best = json_at(results, "tables/0/models/0/slices/0");
-    assert_near(json_number_value(json_at(best, "hr@10/high")), 0.45 + 1.97196 * 0.0352665, 1e-5);
-    assert_true(json_is_null(json_at(best, "mrr/mean")));
+    json_t *best = json_at(results, "tables.0.models.0.slices.0");
+    assert_near(number_at(best, "hr@10.high"), 0.45 + 1.97196 * 0.0352665, 1e-5);
+    assert_true(json_is_null(json_at(best, "mrr.mean")));
 
     /* The folder remembers the pair. */
     run_ok("report out");
     static const char *const sentences[] = {
         "new (outside) has the highest NDCG@10, 0.4500. Its lead of 0.1450 over old (outside) is "
         "significant (95% interval +0.09",
-        "old (outside) against new (outside): the overall difference of -0.1450 (-32.2%) is "
+        "old (outside) against new (outside): the overall difference in NDCG@10 of -0.1450 "
+        "(-32.2%) is "
         "significant",
         "It is significantly worse in item Q0 (-0.3000), history Q0 (-0.1450), unseen (-0.3000).",
         "the intervals are over users only",
+        "scores 0.4000 on the rarest items against 0.5000 on the commonest.",
     };
     for (int64_t i = 0; i < SR_COUNT(sentences); i++)
         assert_int_equal(count_in_file("out/tables.md", sentences[i]), 1);
@@ -112,6 +115,10 @@ static void outside_files_replace_those_of_their_name(void **state) {
                      1);
     run_ok("bench planted.db -o out --predictions x=two.csv");
     assert_int_equal(count_in_file("out/tables.md", "| x (outside) | 1 | 0.3000 |"), 1);
+    assert_int_equal(count_in_file("out/report.html", "may be too low"), 0);
+    write_text("few.csv", "user,rank,item,score\nu1,1,own1,1\n");
+    run_ok("bench planted.db -o out --predictions x=few.csv");
+    assert_int_equal(count_in_file("out/report.html", "no list for 199 users"), 1);
 }
 
 static void names_stay_text_and_stay_in_the_folder(void **state) {
@@ -145,7 +152,7 @@ static void names_stay_text_and_stay_in_the_folder(void **state) {
 
     assert_int_equal(rename("=1+<img src=x>&_%.db", "caf\xe9.db"), 0);
     json_t *results = run_json("bench caf*.db -o latin --models popular");
-    assert_string_equal(json_string_value(json_at(results, "runs/0/dataset")), "caf_");
+    assert_string_equal(json_string_value(json_at(results, "runs.0.dataset")), "caf_");
     json_decref(results);
 }
 
@@ -163,7 +170,7 @@ static void the_page_needs_nothing_else(void **state) {
     run_ok("report moved");
     assert_true(files_equal("before.html", "moved/report.html"));
     static const char *const present[] = {"Leaderboard",          "class=\"heat\"",
-                                          "What BFT gains",       "Learning curves",
+                                          "gain, slice by slice", "Learning curves",
                                           "training time",        "Kalman gain",
                                           "Initial precision",    "data is synthetic",
                                           "both users and seeds", "Query time: that of the target"};
@@ -200,7 +207,7 @@ static void a_damaged_run_is_left_out_and_done_again(void **state) {
     (void)state;
     assert_contains(run_seqrec("report out").err, "holds no runs");
     json_t *results = run_json("bench shop.db -o out --models popular,markov");
-    const json_t *run = json_where(json_at(results, "runs"), "model", "markov");
+    json_t *run = json_where(json_at(results, "runs"), "model", "markov");
     sr_phrase ranks = sr_phrase_of("out/%s", sr_field_text(run, "ranks"));
     sr_phrase record = sr_phrase_of("out/%s/result.json", sr_field_text(run, "folder"));
     const char *const damage[][3] = {
@@ -215,6 +222,18 @@ static void a_damaged_run_is_left_out_and_done_again(void **state) {
         assert_null(strstr(report.out, "markov"));
         assert_contains(run_ok("bench shop.db -o out --models markov").out, "markov");
     }
+    json_decref(results);
+}
+
+/* The run of `popular` on the synthetic log "u1 a b c d, u2 a b d c, u3 b a c e", with -k 1. The
+ * training counts put a and b first, and leave each test target tied with one unseen item. */
+static void a_folder_of_the_first_format_opens(void **state) {
+    (void)state;
+    assert_int_equal(mkdir("out", 0777), 0);
+    assert_int_equal(symlink(SEQREC_TESTS_DIR "/study/format-1", "out/runs"), 0);
+    json_t *results = run_json("report out");
+    assert_near(number_at(results, "tables.0.models.0.slices.0.ndcg@10.mean"), 1 / log2(3), 1e-12);
+    assert_near(number_at(results, "tables.0.models.0.slices.0.hr@1.mean"), 0, 0);
     json_decref(results);
 }
 
@@ -249,6 +268,7 @@ int main(void) {
         study_test(the_page_needs_nothing_else),
         study_test(sampled_metrics_say_so_everywhere),
         study_test(a_damaged_run_is_left_out_and_done_again),
+        scratch_test(a_folder_of_the_first_format_opens),
         cmocka_unit_test(axes_hold_their_data),
         cmocka_unit_test(a_long_phrase_is_cut_between_characters),
     };

@@ -9,19 +9,6 @@ int study_enter(void **state) {
     return status;
 }
 
-json_t *json_at(const json_t *root, const char *path) {
-    json_t *value = (json_t *)root;
-    for (const char *step = path; *step; step += strspn(step, "/")) {
-        size_t length = strcspn(step, "/");
-        value = json_is_array(value) ? json_array_get(value, strtoul(step, NULL, 10))
-                                     : json_object_getn(value, step, length);
-        if (!value)
-            fail_with("there is no %s", path);
-        step += length;
-    }
-    return value;
-}
-
 json_t *json_where(const json_t *array, const char *key, const char *text) {
     for (size_t i = 0; i < json_array_size(array); i++)
         if (!strcmp(sr_field_text(json_array_get(array, i), key), text))

@@ -6,6 +6,7 @@
 #include "study/fields.h"
 #include "study/phrase.h"
 #include "tests/support/command.h"
+#include "tests/support/protocol.h"
 
 /* Settings with which a model trains in a moment. */
 #define STUDY_TINY "--dim 8 --layers 1 --max-len 8 --epochs 2 --threads 1 --device cpu"
@@ -13,9 +14,6 @@
 /* cmocka set-up: a scratch folder with a small synthetic log in "shop.db". */
 int study_enter(void **state);
 #define study_test(test) cmocka_unit_test_setup_teardown(test, study_enter, scratch_leave)
-
-/* Follows a path such as "tables/0/models", and fails the test if it leads nowhere. */
-json_t *json_at(const json_t *root, const char *path);
 
 /* The element of an array whose member `key` is `text`. Fails the test if there is none. */
 json_t *json_where(const json_t *array, const char *key, const char *text);
