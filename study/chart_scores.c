@@ -1,3 +1,4 @@
+#include "core/table.h"
 #include "study/charts.h"
 #include "study/markup.h"
 #include "study/pairs.h"
@@ -39,7 +40,10 @@ static void slice_panel(FILE *out, const sr_board *board, int64_t metric, int64_
 }
 
 static void slice_panels(FILE *out, const sr_board *board, int64_t metric, sr_slice_group group) {
-    fputs("<div class=\"slices\">", out);
+    int64_t longest = 0;
+    for (int64_t i = 0; i < board->entry_count; i++)
+        longest = sr_max(longest, sr_text_print(NULL, board->entries[i].label.text));
+    sr_html(out, "<div class=\"slices\" style=\"--name:%.0fpx\">", fmin(7.5 * longest, 380));
     for (int64_t s = 0, shown = 0; s < board->slices.main_count; s++)
         if (board->slices.at[s].group == group)
             slice_panel(out, board, metric, s, shown++ % SLICES_A_ROW == 0);
@@ -68,7 +72,7 @@ static void heat_cell(FILE *out, double value, double highest, const sr_slice *s
     double lightness = 96 - (highest > 0 ? 68 * value / highest : 0);
     sr_html(out,
             "<td class=\"%s\" style=\"background:hsl(212,62%%,%.0f%%)\" title=\"n = %s\">%.3f</td>",
-            lightness < 50 ? "dark" : "", lightness, sr_phrase_count(slice->n).text, value);
+            lightness < 55 ? "dark" : "", lightness, sr_phrase_count(slice->n).text, value);
 }
 
 /* Without an entry, it shows the cells' counts. */

@@ -79,7 +79,7 @@ void sr_chart_learning(FILE *out, const sr_board *board) {
     if (epochs.high == 0)
         return;
     fputs("<h3>Learning curves</h3><p class=\"note\">Validation NDCG@10 over the whole catalogue, "
-          "a line for each seed. A dot marks the epoch that was kept. The other models are in grey."
+          "a line for each seed. A dot marks the epoch that was kept. Any other models are in grey."
           "</p><div class=\"panels\" style=\"--least:320px\">",
           out);
     for (int colour = 0; colour < SR_CHART_COLOURS; colour++)

@@ -69,7 +69,9 @@ static sr_phrase state_cold_start(const sr_board *board) {
     add_contrast(&line, board, SR_SLICE_ITEM_FREQUENCY, "on the rarest items", "on the commonest");
     add_contrast(&line, board, SR_SLICE_HISTORY_LENGTH, "on the shortest histories",
                  "on the longest");
-    return line.text[0] ? sr_phrase_of("%s scores %s.", board->entries->label.text, line.text)
+    return line.text[0] ? sr_phrase_of("The %s of %s is %s.",
+                                       sr_words_metric(board, board->headlines[0]).text,
+                                       board->entries->label.text, line.text)
                         : line;
 }
 

@@ -15,11 +15,11 @@ static const char SLOT[] = "@boards@";
 
 static void write_tags(FILE *out, const sr_board *board) {
     if (sr_field_flag(board->first, "synthetic"))
-        fputs("<span class=\"tag\">synthetic data</span>", out);
+        fputs(" <span class=\"tag\">synthetic data</span>", out);
     if (board->evaluation.sampled_negatives)
-        fputs("<span class=\"tag\">sampled metrics</span>", out);
+        fputs(" <span class=\"tag\">sampled metrics</span>", out);
     if (board->evaluation.on != SR_PART_TEST)
-        fputs("<span class=\"tag\">validation, not test</span>", out);
+        fputs(" <span class=\"tag\">validation, not test</span>", out);
 }
 
 static sr_status write_findings(FILE *out, const sr_board *board, int number, sr_error *error) {

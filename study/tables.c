@@ -252,7 +252,7 @@ sr_status sr_tables_markdown(FILE *out, const sr_results *results, sr_error *err
 sr_status sr_tables_latex(FILE *out, const sr_results *results, sr_error *error) {
     (void)error;
     sr_sheet sheet = {out, SR_LATEX};
-    fputs("% Needs \\usepackage{booktabs,adjustbox}.\n\n", out);
+    fputs("% Needs \\usepackage{booktabs,graphicx}.\n\n", out);
     for (int64_t i = 0; i < results->board_count; i++)
         write_tables(&sheet, &results->boards[i]);
     return SR_OK;

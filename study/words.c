@@ -97,7 +97,7 @@ sr_phrase sr_words_method(const sr_board *board) {
     sr_phrase_add(&line, "; ", "seen items are %s.",
                   strcmp(sr_field_text(protocol, "seen"), "keep") ? "excluded" : "kept");
     if (board->evaluation.max_history)
-        sr_phrase_add(&line, " ", "Models see only a user's last %s.",
+        sr_phrase_add(&line, " ", "Models see at most %s of a history, the latest.",
                       sr_phrase_counted(board->evaluation.max_history, "event").text);
     sr_phrase next = entries_with_query_time(board, "next");
     sr_phrase last = entries_with_query_time(board, "last");

@@ -70,7 +70,7 @@ static void the_findings_name_a_planted_difference(void **state) {
         "significant",
         "It is significantly worse in item Q0 (-0.3000), history Q0 (-0.1450), unseen (-0.3000).",
         "the intervals are over users only",
-        "scores 0.4000 on the rarest items against 0.5000 on the commonest.",
+        "new (outside) is 0.4000 on the rarest items against 0.5000 on the commonest.",
     };
     for (int64_t i = 0; i < SR_COUNT(sentences); i++)
         assert_int_equal(count_in_file("out/tables.md", sentences[i]), 1);
