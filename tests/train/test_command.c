@@ -1,0 +1,140 @@
+/* `seqrec train` as a user meets it: seeds, signals, divergence and odd data. */
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tests/support/database.h"
+
+#define TRAIN "train d.db --dim 8 --threads 2 --device cpu "
+
+static int enter(void **state) {
+    int failed = scratch_enter(state);
+    make_sample_database("d.db", 300, 60, 3000);
+    return failed;
+}
+
+#define sample_test(test) cmocka_unit_test_setup_teardown(test, enter, scratch_leave)
+
+static void one_seed_gives_one_file(void **state) {
+    (void)state;
+    run_ok(TRAIN "--epochs 2 -o a");
+    run_ok(TRAIN "--epochs 2 -o b");
+    run_ok(TRAIN "--epochs 2 -o c --seed 2");
+    assert_true(files_equal("a", "b"));
+    assert_false(files_equal("a", "c"));
+}
+
+/* Starts a run with no end in sight, and signals it once it has reported that epoch. */
+static int interrupt(int epoch, int signal_number) {
+    char line[32];
+    snprintf(line, sizeof line, "epoch %d:", epoch);
+    write_text("started.err", "");
+    pid_t process = start_seqrec(TRAIN "--patience 0 --epochs 100000 -o broken --resume");
+    bool seen = false;
+    for (int tries = 0; !seen && tries < 60000; tries++) {
+        usleep(1000);
+        char *log = read_file("started.err", NULL);
+        seen = strstr(log, line) && file_exists("broken.checkpoint");
+        free(log);
+    }
+    kill(process, signal_number);
+    assert_true(seen);
+    return finish_seqrec(process);
+}
+
+/* An epoch is reported just before its checkpoint is written, so the kill tends to land in the
+ * save. */
+static void a_killed_run_resumes_bit_for_bit(void **state) {
+    (void)state;
+    const int signals[] = {SIGKILL, SIGTERM, SIGINT};
+    for (int i = 0; i < 3; i++) {
+        assert_int_equal(interrupt(3, signals[i]), signals[i] == SIGKILL ? 128 + SIGKILL : 1);
+        assert_false(file_exists("broken"));
+        /* The run may have gone on for a while before the signal came. */
+        char *log = read_file("started.err", NULL);
+        int epochs = 3;
+        for (const char *at = log; (at = strstr(at + 1, ": loss")) != NULL;)
+            epochs++;
+        free(log);
+        assert_contains(run_ok(TRAIN "--patience 0 --epochs %d -o broken --resume", epochs).err,
+                        "resuming after epoch");
+        run_ok(TRAIN "--patience 0 --epochs %d -o whole", epochs);
+        assert_true(files_equal("whole", "broken"));
+        assert_false(file_exists("broken.checkpoint"));
+        unlink("broken");
+    }
+}
+
+static void resume_refuses_another_run(void **state) {
+    (void)state;
+    interrupt(2, SIGTERM);
+    outcome other = run_seqrec(TRAIN "--patience 0 --lr 0.001 -o broken --resume");
+    assert_int_equal(other.status, 1);
+    assert_contains(other.err, "its lr is 0.004, not 0.001");
+    assert_contains(run_seqrec(TRAIN "--patience 0 --epochs 1 -o broken --resume").err,
+                    "already past epoch 1");
+    make_sample_database("d.db", 300, 60, 3001);
+    assert_contains(run_seqrec(TRAIN "--patience 0 -o broken --resume").err, "its fingerprint is");
+}
+
+static void divergence_leaves_the_old_model(void **state) {
+    (void)state;
+    write_text("m", "the old model");
+    write_text("copy", "the old model");
+    const char *rates[] = {"1e30", "100"};
+    for (int i = 0; i < 2; i++) {
+        outcome result = run_seqrec(TRAIN "--epochs 3 --lr %s -o m", rates[i]);
+        assert_int_equal(result.status, 1);
+        assert_contains(result.err, "diverged");
+        assert_true(files_equal("m", "copy"));
+    }
+}
+
+static void bad_requests_are_refused_before_training(void **state) {
+    (void)state;
+    const struct {
+        const char *flags, *message;
+        int status;
+    } cases[] = {
+        {"-o m --heads 3", "--heads must divide --dim", 2},
+        {"-o m --model xlstm --blocks mx", "the letters m and s", 2},
+        {"-o m --model gru", "the models are popular", 2},
+        {"-o ./d.db", "is the input", 2},
+        {"", "-o MODEL", 2},
+        {"-o missing/m", "cannot write missing/m", 1},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        outcome result = run_seqrec(TRAIN "%s", cases[i].flags);
+        assert_int_equal(result.status, cases[i].status);
+        assert_contains(result.err, cases[i].message);
+        assert_null(strstr(result.err, ": loss"));
+    }
+}
+
+static double loss_of(const json_t *summary, size_t epoch) {
+    return json_number_value(
+        json_object_get(json_array_get(json_object_get(summary, "epochs"), epoch - 1), "loss"));
+}
+
+static void one_sequence_of_two_events_trains(void **state) {
+    (void)state;
+    make_database("d.db", "user,item\nu,a\nu,b\n", NULL);
+    json_t *summary = run_json(TRAIN "--model bert4rec --dropout 0 --lr 0.02 --epochs 60 -o m");
+    assert_true(loss_of(summary, 1) > 0.5 && loss_of(summary, 60) < 0.1);
+    json_decref(summary);
+
+    make_database("d.db", "user,item\nu,a\nv,b\n", NULL);
+    assert_contains(run_seqrec(TRAIN "-o m").err, "no user has two training events");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        sample_test(one_seed_gives_one_file),
+        sample_test(a_killed_run_resumes_bit_for_bit),
+        sample_test(resume_refuses_another_run),
+        sample_test(divergence_leaves_the_old_model),
+        sample_test(bad_requests_are_refused_before_training),
+        scratch_test(one_sequence_of_two_events_trains),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
