@@ -51,6 +51,12 @@ SR_INLINE void power_tile(float *powers, float *sums, const strip *s, int64_t it
                           int rows, int vectors) {
     sr_tile tile;
     int64_t stride = s->lanes;
+    /* The table and u come from the outer caches, so ask for them two tiles ahead. */
+    SR_UNROLLED
+    for (int i = 2 * rows; i < 3 * rows; i++) {
+        __builtin_prefetch(powers + i * stride + lane, 1);
+        __builtin_prefetch(data_row(s->table, item + i) + lane);
+    }
     tile_multiply(&tile, rows, vectors, by_rows(data_row(s->table, item), s->table->stride),
                   s->queries + lane, stride, s->y->cols);
     SR_UNROLLED
