@@ -10,8 +10,8 @@
 
 #include "datasets/sample.h"
 #include "ingest/ingest.h"
-#include "models/model.h"
 #include "tests/support/database.h"
+#include "tests/support/network.h"
 
 typedef enum mishap { KILL, FULL_DISK } mishap;
 
@@ -114,24 +114,9 @@ static int save_with_mishap(const sr_model *model, mishap kind, rlim_t bytes) {
     _exit(sr_model_save(model, "m.safetensors", &error) == SR_OK ? 0 : 1);
 }
 
-/* Its file is several times the size of a stream's buffer. */
-static sr_model *make_model(void) {
-    static const int64_t counts[1000];
-    make_sample_database("d.db", 100, SR_COUNT(counts), 2000);
-    sr_log log;
-    sr_model *model;
-    json_t *record = json_pack("{ss s{}}", "model", "popular", "settings");
-    assert_ok(sr_log_load(&log, "d.db", &error));
-    assert_ok(
-        sr_model_create(&model, record, &(sr_catalogue){&log.items, &log.titles, counts}, &error));
-    sr_log_free(&log);
-    json_decref(record);
-    return model;
-}
-
 static void saving_a_model_survives_both(void **state) {
     (void)state;
-    sr_model *model = make_model();
+    sr_model *model = make_model("sasrec", "{\"dim\": 16}", 100, NULL, false);
     assert_ok(sr_model_save(model, "new.safetensors", &error));
     size_t size;
     free(read_file("new.safetensors", &size));
