@@ -84,6 +84,10 @@ static inline bool sr_entry_is_baseline(const sr_entry *entry) {
     return entry->kind && !entry->kind->encoder;
 }
 
+static inline bool sr_entry_is_network(const sr_entry *entry) {
+    return entry->kind && entry->kind->encoder;
+}
+
 /* The mean over the runs of a number in their records, or in the records' `object` unless that is
  * NULL. NaN if a run lacks it. */
 double sr_entry_mean(const sr_entry *entry, const char *object, const char *key);

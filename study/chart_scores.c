@@ -43,7 +43,7 @@ static void slice_panels(FILE *out, const sr_board *board, int64_t metric, sr_sl
     int64_t longest = 0;
     for (int64_t i = 0; i < board->entry_count; i++)
         longest = sr_max(longest, sr_text_print(NULL, board->entries[i].label.text));
-    sr_html(out, "<div class=\"slices\" style=\"--name:%.0fpx\">", fmin(7.5 * longest, 380));
+    sr_html(out, "<div class=\"slices\" style=\"--name:%.0fpx\">", fmin(8.0 * longest, 420));
     for (int64_t s = 0, shown = 0; s < board->slices.main_count; s++)
         if (board->slices.at[s].group == group)
             slice_panel(out, board, metric, s, shown++ % SLICES_A_ROW == 0);

@@ -12,22 +12,39 @@ static int family_of(const sr_model_kind *kind) {
     return family % SR_CHART_COLOURS;
 }
 
-/* Whether an entry needs a spare colour: it is another tool's, or its model's is taken. */
+/* The entry whose colour this one takes: its backbone, if it is the first to be paired with it. */
+static const sr_entry *colour_source(const sr_board *board, const sr_entry *entry) {
+    const sr_entry *backbone = NULL;
+    for (int64_t i = board->pair_count - 1; i >= 0; i--) {
+        const sr_pair *pair = &board->pairs[i];
+        if (pair->reason == SR_PAIR_BFT && pair->model == entry)
+            backbone = pair->baseline;
+        else if (pair->reason == SR_PAIR_BFT && pair->baseline == backbone)
+            return entry;
+    }
+    return backbone ? backbone : entry;
+}
+
+/* Whether an entry needs a spare colour: it is another tool's, or its family's is taken. */
 static bool is_extra(const sr_board *board, const sr_entry *entry) {
-    for (const sr_entry *earlier = board->entries; earlier < entry; earlier++)
-        if (earlier->kind == entry->kind)
-            return !sr_entry_is_baseline(entry);
+    if (sr_entry_is_baseline(entry) || colour_source(board, entry) != entry)
+        return false;
+    for (const sr_entry *earlier = board->entries; earlier < entry && entry->kind; earlier++)
+        if (sr_entry_is_network(earlier) && colour_source(board, earlier) == earlier &&
+            family_of(earlier->kind) == family_of(entry->kind))
+            return true;
     return !entry->kind;
 }
 
 int sr_chart_colour(const sr_board *board, const sr_entry *entry) {
     if (sr_entry_is_baseline(entry))
         return -1;
-    if (!is_extra(board, entry))
+    entry = colour_source(board, entry);
+    if (entry->kind && !is_extra(board, entry))
         return family_of(entry->kind);
     int uses[SR_CHART_COLOURS] = {0}, colour = 0;
     for (int64_t i = 0; i < board->entry_count; i++)
-        if (board->entries[i].kind && board->entries[i].kind->encoder)
+        if (sr_entry_is_network(&board->entries[i]))
             uses[family_of(board->entries[i].kind)] = 1;
     for (const sr_entry *other = board->entries; other <= entry; other++) {
         if (!is_extra(board, other))

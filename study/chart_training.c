@@ -89,7 +89,7 @@ void sr_chart_learning(FILE *out, const sr_board *board) {
 
 /* NaN for an entry that seqrec did not train. */
 static double cost_of(const sr_entry *entry) {
-    return entry->kind && entry->kind->encoder ? sr_entry_mean(entry, NULL, "train_seconds") : NAN;
+    return sr_entry_is_network(entry) ? sr_entry_mean(entry, NULL, "train_seconds") : NAN;
 }
 
 /* An entry's place among the trained ones, from the highest score. */

@@ -2,6 +2,8 @@
 
 #include "study/markup.h"
 
+enum { MOST_TICKS = 20 };
+
 sr_axis sr_axis_fit(sr_bounds extent, int steps) {
     if (!(extent.low <= extent.high))
         extent = (sr_bounds){0, 0};
@@ -23,7 +25,7 @@ static bool tick_at(double *value, char label[32], const sr_axis *axis, int inde
     int decimals = (int)fmax(ceil(-log10(axis->step) - 1e-6), 0);
     snprintf(label, 32, "%s%.*f", *value < 0 ? "\u2212" : "", *value == 0 ? 0 : decimals,
              fabs(*value));
-    return *value <= axis->high + 1e-6 * axis->step;
+    return index < MOST_TICKS && *value <= axis->high + 1e-6 * axis->step;
 }
 
 static double top_of(const sr_plot *plot, double y) {

@@ -166,13 +166,13 @@ static void settings_table(sr_sheet *sheet, const sr_board *board) {
     const sr_entry *reference = NULL;
     for (int64_t i = 0; i < board->entry_count; i++) {
         const sr_entry *entry = &board->entries[i];
-        if (!entry->kind || !entry->kind->encoder)
+        if (!sr_entry_is_network(entry))
             continue;
         sr_phrase line = {""};
-        if (reference) {
-            line = sr_phrase_of("as %s", reference->label.text);
-        } else {
-            sr_sheet_open(sheet, "ll", "Settings. A model ignores those that are for others.");
+        if (!reference) {
+            sr_sheet_open(sheet, "ll",
+                          "Settings: all of them in the first row, and after it those that differ. "
+                          "A model ignores the ones that are for other models.");
             add_titles(sheet, (const char *[]){"Model", "Settings", NULL});
         }
         const char *key;
@@ -181,7 +181,8 @@ static void settings_table(sr_sheet *sheet, const sr_board *board) {
             if (!reference || !json_equal(value, json_object_get(reference->settings, key)))
                 sr_phrase_add_setting(&line, key, value);
         }
-        add_titles(sheet, (const char *[]){entry->label.text, line.text, NULL});
+        add_titles(sheet, (const char *[]){entry->label.text, line.text[0] ? line.text : "the same",
+                                           NULL});
         reference = reference ? reference : entry;
     }
     if (reference)
