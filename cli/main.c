@@ -6,18 +6,6 @@
 #include "cli/command.h"
 #include "core/table.h"
 
-#pragma weak sr_ingest_command
-#pragma weak sr_fetch_command
-#pragma weak sr_sample_command
-#pragma weak sr_info_command
-#pragma weak sr_export_command
-#pragma weak sr_train_command
-#pragma weak sr_eval_command
-#pragma weak sr_bench_command
-#pragma weak sr_report_command
-#pragma weak sr_recommend_command
-#pragma weak sr_serve_command
-
 static const sr_command *const commands[] = {
     &sr_ingest_command, &sr_fetch_command,     &sr_sample_command, &sr_info_command,
     &sr_export_command, &sr_train_command,     &sr_eval_command,   &sr_bench_command,
@@ -29,8 +17,7 @@ static void print_overview(FILE *out) {
           "Usage: seqrec COMMAND [ARGUMENTS]\n\n",
           out);
     for (int64_t i = 0; i < SR_COUNT(commands); i++)
-        if (commands[i])
-            fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n`seqrec COMMAND --help` lists a command's settings.\n", out);
 }
 
@@ -45,8 +32,6 @@ static sr_status dispatch(sr_call *call, const char *name, sr_error *error) {
     }
     sr_suggestion suggestion = {.word = name};
     for (int64_t i = 0; i < SR_COUNT(commands); i++) {
-        if (!commands[i])
-            continue;
         if (!strcmp(name, commands[i]->name)) {
             call->command = commands[i];
             sr_status status = commands[i]->run(call, error);

@@ -73,7 +73,7 @@ static sr_status run(sr_call *call, sr_error *error) {
 
 const sr_command sr_train_command = {"train",
                                      "DATA.db --model NAME -o MODEL.safetensors [SETTINGS]",
-                                     "Train a model on a database",
+                                     "train a model on a database",
                                      1,
                                      1,
                                      run};

@@ -1,6 +1,7 @@
 #include "core/settings.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,8 @@
 enum { NAME_SIZE = 64 };
 
 static bool same_letter(char a, char b) {
-    return (a == '_' ? '-' : a) == (b == '_' ? '-' : b);
+    return (a == '_' ? '-' : tolower((unsigned char)a)) ==
+           (b == '_' ? '-' : tolower((unsigned char)b));
 }
 
 /* Levenshtein distance, for words shorter than NAME_SIZE. */

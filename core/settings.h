@@ -47,7 +47,8 @@ typedef struct sr_settings {
 /* Gives every field its default. */
 void sr_settings_reset(const sr_setting *table, void *values);
 
-/* Finds a setting, and unless `values` is NULL the struct that holds it. `_` may stand for `-`. */
+/* Finds a setting, and unless `values` is NULL the struct that holds it. Letter case is ignored,
+ * and `_` may stand for `-`. */
 const sr_setting *sr_settings_find(void **values, const sr_settings *groups, const char *name);
 
 /* Parses and stores one value. An unknown name is a usage error that suggests the nearest. */
