@@ -8,8 +8,6 @@
 
 #include "kernels/reference/kernels.h"
 
-/* calloc leaves large blocks untouched until they are used, which aligned_alloc and memset would
- * not. The pointer to free is kept just before the aligned one. */
 /* Weights and activations are swept whole, again and again, which small pages slow down. */
 static void ask_for_huge_pages(char *block, int64_t bytes) {
 #ifdef MADV_HUGEPAGE
@@ -20,6 +18,8 @@ static void ask_for_huge_pages(char *block, int64_t bytes) {
 #endif
 }
 
+/* calloc leaves large blocks untouched until they are used, which aligned_alloc and memset would
+ * not. The pointer to free is kept just before the aligned one. */
 static void *allocate(void *state, int64_t bytes) {
     (void)state;
     if (bytes < 0 || bytes > INT64_MAX - SR_ALIGNMENT)
