@@ -46,5 +46,5 @@ set(CMAKE_CUDA_FLAGS_RELEASE "") # Assertions stay on.
 set_target_properties(seqrec-cuda PROPERTIES CUDA_STANDARD 17
                       C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-                      INSTALL_RPATH_USE_LINK_PATH ON)
+                      BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR} INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 install(TARGETS seqrec-cuda LIBRARY DESTINATION lib/seqrec)
