@@ -103,7 +103,8 @@ static void place(op_rig *rig, const op_case *c, sr_tensor *const *views, const 
     op_tensor gradient = {.scale = input ? 0.1f : 1};
     for (int i = 0; i < count; i++) {
         sr_tensor *view = views[i];
-        uint64_t key = sr_random_key((uint64_t)(rig->block_count * 16 + i), (uint64_t)c->width);
+        uint64_t key =
+            sr_random_key((uint64_t)rig->block_count * 16 + (uint64_t)i, (uint64_t)c->width);
         *view = (sr_tensor){.rows = shapes[i].rows,
                             .cols = shapes[i].cols,
                             .stride = shapes[i].one_row ? 0 : stride,
