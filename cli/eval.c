@@ -58,6 +58,7 @@ static sr_status evaluate_model(eval_run *work, const sr_call *call, sr_error *e
         protocol.seen = work->protocol.seen;
     SR_TRY(sr_dataset_load(&work->dataset, call->operands[0], &protocol, call->reporter, error));
     SR_TRY(sr_device_open(&work->device, &work->device_settings, error));
+    sr_device_warn(&work->device, call->reporter);
     const sr_rank_job job = {work->model, work->dataset, &work->settings, &work->device,
                              call->reporter};
     return sr_evaluate(&work->evaluation, &job, error);

@@ -58,6 +58,11 @@ sr_status sr_device_open(sr_device *device, const sr_device_settings *settings, 
     return open_host(device, settings, error);
 }
 
+void sr_device_warn(const sr_device *device, const sr_reporter *reporter) {
+    if (device->warning.message[0])
+        sr_report_warning(reporter, "%s", device->warning.message);
+}
+
 void sr_device_close(sr_device *device) {
     if (device->backend.close)
         device->backend.close(device->state);

@@ -2,6 +2,7 @@
 #ifndef SEQREC_KERNELS_DEVICE_H
 #define SEQREC_KERNELS_DEVICE_H
 
+#include "core/progress.h"
 #include "core/settings.h"
 #include "kernels/backend.h"
 
@@ -35,6 +36,9 @@ typedef struct sr_device {
 
 /* SEQREC_ISA in the environment forces the CPU back end's instruction set. */
 sr_status sr_device_open(sr_device *device, const sr_device_settings *settings, sr_error *error);
+
+/* Passes on the device's warning, if it has one. */
+void sr_device_warn(const sr_device *device, const sr_reporter *reporter);
 
 /* Takes a zeroed device, and one that failed to open. */
 void sr_device_close(sr_device *device);

@@ -32,6 +32,7 @@ static sr_status prepare(run *work, sr_error *error) {
     SR_TRY(sr_question_create(&work->question, recommender->model, recommender->protocol.seen,
                               job->request, &work->log, error));
     SR_TRY(sr_device_open(&work->device, job->device, error));
+    sr_device_warn(&work->device, job->reporter);
     SR_TRY(sr_scorer_create(&work->scorer, recommender->model, &work->device, error));
     int64_t k = work->question.k;
     int64_t users = sr_min(BATCH_USERS, 1 + BATCH_ENTRIES / (k + work->question.excluded_count));

@@ -122,6 +122,7 @@ static sr_status train(json_t **summary, run *work, sr_error *error) {
         return SR_NO_MEMORY(error);
     work->checkpoint_path = path;
     SR_TRY(sr_device_open(&work->device, &job->options->device, error));
+    sr_device_warn(&work->device, job->reporter);
     SR_TRY(sr_train_record(&work->progress.run, job->kind, job->dataset, job->options,
                            job->reporter, error));
     SR_TRY(job->kind->encoder ? train_encoder(work, error) : train_baseline(work, error));
