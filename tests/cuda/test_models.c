@@ -1,0 +1,150 @@
+/* Whole models on the CUDA back end, against the CPU: gradients, and then the command itself. */
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "models/registry.h"
+#include "tests/support/database.h"
+#include "tests/support/network.h"
+
+#define SMALL                                                                                      \
+    "--dim 16 --max-len 12 --batch 24 --epochs 2 --eval-every 1 --threads 1 --precision fp32"
+
+static void compare_gradients(const char *name, const char *settings) {
+    static const int32_t items[] = {3, 1, 4, 1, 5, 9, 2, 6, 5};
+    static const int64_t times[] = {0, 0, 5000, 70000, 4000000, 4000001, 9e7, 1e9, 2e9};
+    static const int64_t counts[] = {0, 7, 1, 2, 30, 4, 1, 0, 0, 9, 3};
+    sr_batch batch;
+    assert_ok(sr_batch_create(&batch, (sr_batch_size){20, 5, 20, 9}, &error));
+    for (int64_t length = 1; length <= 9; length += 4)
+        sr_batch_append(&batch, &(sr_span){items, times, NULL, length, .key = (uint64_t)length});
+    for (int64_t token = 0; token < batch.size.tokens; token++)
+        sr_batch_pick(&batch, token, (int32_t)(token % 11), 1.0f / 15);
+    sr_model *model = make_model(name, settings, SR_COUNT(counts), counts, true);
+    perturb_weights(model, 0.2, 1);
+
+    sr_device reference = open_device(SR_DEVICE_REFERENCE), cuda = open_device(SR_DEVICE_CUDA);
+    float *expected = compute_gradients(model, &reference, &batch);
+    sr_batch_pad(&batch, (sr_batch_size){20, 5, 20, 9});
+    float *actual = compute_gradients(model, &cuda, &batch);
+    for (int64_t i = 0; i <= model->weights.count; i++)
+        if (!(fabsf(actual[i] - expected[i]) <= 2e-5f + 2e-4f * fabsf(expected[i])))
+            fail_with("%s: gradient %d is %g, not %g", name, (int)i, actual[i], expected[i]);
+    free(expected);
+    free(actual);
+    sr_device_close(&cuda);
+    sr_model_free(model);
+    sr_batch_free(&batch);
+}
+
+#define DROPPING "\"dim\": 16, \"dropout\": 0.2, \"attention_dropout\": 0.2"
+
+static void padded_gradients_match_the_reference(void **state) {
+    (void)state;
+    for (const sr_model_kind *kind = sr_model_kinds; kind->name; kind++)
+        if (kind->encoder)
+            compare_gradients(kind->name, "{" DROPPING "}");
+    compare_gradients("sasrec-bft", "{" DROPPING ", \"bft_prior\": \"frequency\"}");
+    compare_gradients("hstu-bft", "{" DROPPING ", \"bft_prior\": \"mlp\"}");
+    compare_gradients("sasrec", "{" DROPPING ", \"similarity\": \"cosine\", \"temperature\": 1}");
+}
+
+static double number_in(const json_t *array, size_t index, const char *key) {
+    const json_t *value = json_object_get(json_array_get(array, index), key);
+    assert_true(json_is_number(value));
+    return json_number_value(value);
+}
+
+static void every_model_trains_as_on_the_cpu(void **state) {
+    (void)state;
+    make_sample_database("data.db", 40, 30, 400);
+    for (const sr_model_kind *kind = sr_model_kinds; kind->name; kind++) {
+        if (!kind->encoder)
+            continue;
+        json_t *cpu = run_json("train data.db --model %s -o m --device cpu " SMALL, kind->name);
+        json_t *cuda = run_json("train data.db --model %s -o m --device cuda " SMALL, kind->name);
+        const json_t *expected = json_object_get(cpu, "epochs");
+        const json_t *actual = json_object_get(cuda, "epochs");
+        for (size_t i = 0; i < 2; i++) {
+            assert_near(number_in(actual, i, "loss"), number_in(expected, i, "loss"), 2e-4);
+            assert_near(number_in(actual, i, "valid_ndcg@10"),
+                        number_in(expected, i, "valid_ndcg@10"), 0.02);
+        }
+        json_decref(cpu);
+        json_decref(cuda);
+    }
+}
+
+static void the_order_of_threads_changes_no_bit(void **state) {
+    (void)state;
+    make_sample_database("data.db", 40, 30, 400);
+    const char *const names[] = {"hstu-bft", "mhc-ssm"};
+    for (int64_t i = 0; i < SR_COUNT(names); i++) {
+        setenv("SHIM_REVERSE", "1", 1);
+        run_ok("train data.db --model %s -o falling --device cuda " SMALL, names[i]);
+        unsetenv("SHIM_REVERSE");
+        run_ok("train data.db --model %s -o rising --device cuda " SMALL, names[i]);
+        assert_true(files_equal("falling", "rising"));
+    }
+}
+
+static void a_model_from_either_device_ranks_alike_on_both(void **state) {
+    (void)state;
+    make_sample_database("data.db", 40, 30, 400);
+    const char *const runs[] = {"sasrec-bft --device cuda", "markov --device cuda",
+                                "xlstm --device cpu"};
+    for (int64_t i = 0; i < SR_COUNT(runs); i++) {
+        run_ok("train data.db --model %s -o m " SMALL, runs[i]);
+        run_ok("eval data.db m --device cpu --ranks cpu.csv");
+        run_ok("eval data.db m --device cuda --ranks cuda.csv");
+        assert_true(files_equal("cpu.csv", "cuda.csv"));
+    }
+}
+
+static void a_full_gpu_names_the_setting_to_lower(void **state) {
+    (void)state;
+    make_sample_database("data.db", 2000, 50, 40000);
+    setenv("SHIM_MEMORY", "100000000", 1);
+    outcome result = run_seqrec("train data.db --model sasrec -o m --device cuda --batch 2000");
+    unsetenv("SHIM_MEMORY");
+    assert_int_equal(result.status, 1);
+    assert_contains(result.err, "out of memory on cuda");
+    assert_contains(result.err, "lower --batch");
+    assert_false(file_exists("m"));
+}
+
+static void auto_takes_a_gpu_or_says_why_not(void **state) {
+    (void)state;
+    make_sample_database("data.db", 20, 30, 100);
+    const char *train = "train data.db --model ssm -o m " SMALL;
+    assert_contains(run_ok("%s", train).err, "on cuda (shim");
+
+    setenv("SEQREC_CUDA_MODULE", "./missing.so", 1);
+    outcome result = run_ok("%s", train);
+    assert_contains(result.err, "not using the GPU: cannot load the CUDA back end");
+    assert_contains(result.err, "on cpu");
+    assert_contains(run_ok("eval data.db m").err, "not using the GPU");
+    assert_contains(run_ok("recommend m --data data.db --all-users").err, "not using the GPU");
+    result = run_seqrec("%s --device cuda", train);
+    assert_int_equal(result.status, 1);
+    assert_contains(result.err, "missing.so");
+
+    unsetenv("SEQREC_CUDA_MODULE");
+    if (!dlopen("libcuda.so.1", RTLD_LAZY)) {
+        assert_null(strstr(run_ok("%s", train).err, "GPU"));
+        assert_contains(run_seqrec("%s --device cuda", train).err, "no NVIDIA driver");
+    }
+    setenv("SEQREC_CUDA_MODULE", SEQREC_CUDA_SHIM, 1);
+}
+
+int main(void) {
+    setenv("SEQREC_CUDA_MODULE", SEQREC_CUDA_SHIM, 1);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(padded_gradients_match_the_reference),
+        scratch_test(every_model_trains_as_on_the_cpu),
+        scratch_test(the_order_of_threads_changes_no_bit),
+        scratch_test(a_model_from_either_device_ranks_alike_on_both),
+        scratch_test(a_full_gpu_names_the_setting_to_lower),
+        scratch_test(auto_takes_a_gpu_or_says_why_not),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
