@@ -52,7 +52,7 @@ void sr_html(FILE *out, const char *format, ...) {
         else if (*at == 's')
             sr_markup_escape(out, SR_HTML, va_arg(arguments, const char *));
         else if (*at == 'd')
-            fprintf(out, conversion, va_arg(arguments, int));
+            fprintf(out, "%d", va_arg(arguments, int));
         else
             fprintf(out, conversion, va_arg(arguments, double));
     }
