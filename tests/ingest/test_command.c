@@ -1,4 +1,5 @@
 /* What `seqrec ingest` does with the database that is already there. */
+#include <stdio.h>
 #include <unistd.h>
 
 #include "ingest/resolve.h"
@@ -95,6 +96,21 @@ static void names_that_sqlite_treats_apart_are_plain_files(void **state) {
     assert_contains(spell_database("file:x?mode=memory"), "w: a@");
 }
 
+static void ids_come_back_from_a_model_whose_database_is_gone(void **state) {
+    (void)state;
+    static const char *const ids[] = {"007", "7", "0", "a;b", "café/2"};
+    write_text("log", "user;item\nu;007\nu;7\nu;0\nu;\"a;b\"\nu;café/2\nu;last\n");
+    run_ok("ingest log -o d.db");
+    run_ok("train d.db --model popular -o m.safetensors");
+    assert_int_equal(unlink("d.db"), 0);
+    const char *out = run_ok("recommend m.safetensors --history last --json").out;
+    for (size_t i = 0; i < sizeof ids / sizeof *ids; i++) {
+        char member[32];
+        snprintf(member, sizeof member, "\"item\": \"%s\"", ids[i]);
+        assert_contains(out, member);
+    }
+}
+
 static void count_message(void *count, sr_message_kind kind, const char *text) {
     (void)kind, (void)text;
     ++*(int *)count;
@@ -133,6 +149,7 @@ int main(void) {
         scratch_test(a_refusal_leaves_the_database),
         scratch_test(an_input_is_never_the_output),
         scratch_test(names_that_sqlite_treats_apart_are_plain_files),
+        scratch_test(ids_come_back_from_a_model_whose_database_is_gone),
         scratch_test(a_log_is_resolved_once_for_each_content),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
