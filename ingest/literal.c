@@ -39,9 +39,7 @@ static void translate_wide_escape(translator *self) {
 static void translate_string(translator *self, char quote) {
     *self->out++ = '"';
     while (self->next < self->end && *self->next != quote) {
-        if (*self->next != '\\' && *self->next != '"')
-            *self->out++ = *self->next++;
-        else if (take(self, "\"") || take(self, "\\\""))
+        if (take(self, "\"") || take(self, "\\\""))
             self->out = stpcpy(self->out, "\\\"");
         else if (take(self, "\\\\"))
             self->out = stpcpy(self->out, "\\\\");
