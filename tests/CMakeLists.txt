@@ -31,3 +31,6 @@ if(NOT SEQREC_SANITIZE)
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api/installed.sh ${PROJECT_BINARY_DIR})
   set_tests_properties(api_installed PROPERTIES TIMEOUT 300 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endif()
+# Also compiled here, so that the warnings and clang-tidy reach it.
+add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/main_job.c)
+target_include_directories(example PRIVATE ${PROJECT_SOURCE_DIR}/api)
