@@ -8,6 +8,8 @@ scratch=$(mktemp -d)
 installed=false
 trap '! $installed || dpkg --purge seqrec; rm -rf "$scratch"' EXIT
 git clone -q "$checkout" "$scratch/source"
+# With CMAKE_C_COMPILER_LAUNCHER=ccache in the environment, the three builds then cost one.
+export SKBUILD_BUILD_DIR=build CCACHE_BASEDIR=/tmp
 
 main_job() {
     cd "$(mktemp -d -p "$scratch")"
@@ -20,8 +22,8 @@ main_job() {
 }
 
 python_job() {
-    python3 -m venv "$scratch/$1"
-    "$scratch/$1/bin/pip" install -q "$2"
+    python3 -m venv --without-pip "$scratch/$1"
+    python3 -m pip --python "$scratch/$1/bin/python" install -q "$2"
     main_job "$scratch/$1/bin/seqrec"
     "$scratch/$1/bin/python" - <<'END'
 import seqrec
@@ -38,11 +40,11 @@ check_deb() {
         echo "the seqrec package is installed already; remove it first" >&2
         exit 1
     fi
-    cmake -S "$scratch/source" -B "$scratch/build" -G Ninja >/dev/null
-    cmake --build "$scratch/build" --target package
-    dpkg-deb --field "$scratch"/build/seqrec_*.deb Depends | grep libsqlite3
+    cmake -S "$scratch/source" -B "$scratch/source/build" -G Ninja >/dev/null
+    cmake --build "$scratch/source/build" --target package
+    dpkg-deb --field "$scratch"/source/build/seqrec_*.deb Depends | grep libsqlite3
     installed=true
-    dpkg --install "$scratch"/build/seqrec_*.deb
+    dpkg --install "$scratch"/source/build/seqrec_*.deb
     main_job /usr/bin/seqrec
     read -ra flags < <(pkg-config --cflags --libs seqrec)
     cc "$scratch/source/examples/main_job.c" "${flags[@]}" -o main_job
@@ -50,8 +52,8 @@ check_deb() {
 }
 
 check_wheel() {
-    python3 -m venv "$scratch/builder"
-    "$scratch/builder/bin/pip" wheel -q "$scratch/source" -w "$scratch/dist"
+    rm -rf "$scratch/source/build"
+    python3 -m pip wheel -q "$scratch/source" -w "$scratch/dist"
     python_job wheel "$scratch"/dist/seqrec-*.whl
 }
 
