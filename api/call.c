@@ -21,7 +21,7 @@ static bool is_stopped(void *context) {
     return options->stopped;
 }
 
-sr_status sr_api_begin(sr_api_call *call, const seqrec_options *options, bool given) {
+sr_status sr_api_take_options(sr_api_call *call, const seqrec_options *options) {
     *call = (sr_api_call){.values = options ? json_deep_copy(options->values) : json_object()};
     if (options)
         call->reporter = (sr_reporter){pass_message, pass_progress, is_stopped, (void *)options};
@@ -31,8 +31,6 @@ sr_status sr_api_begin(sr_api_call *call, const seqrec_options *options, bool gi
         call->caller_locale = uselocale(plain);
     if (!plain || !call->values)
         return SR_NO_MEMORY(&call->error);
-    if (!given)
-        return SR_MISUSE(&call->error, "an argument is NULL");
     if (options && options->status != SR_OK)
         call->error = options->error;
     return options ? options->status : SR_OK;

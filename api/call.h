@@ -27,9 +27,15 @@ typedef struct sr_api_call {
     sr_error error;
 } sr_api_call;
 
+/* Sets up a call, and reports any mistake that its options have kept. */
+sr_status sr_api_take_options(sr_api_call *call, const seqrec_options *options);
+
 /* `given` says whether the arguments that must not be NULL are not. Whatever this returns, finish
  * with sr_api_end. */
-sr_status sr_api_begin(sr_api_call *call, const seqrec_options *options, bool given);
+static inline sr_status sr_api_begin(sr_api_call *call, const seqrec_options *options, bool given) {
+    SR_TRY(sr_api_take_options(call, options));
+    return given ? SR_OK : SR_MISUSE(&call->error, "an argument is NULL");
+}
 
 /* Resets the groups, and sets them from the options. */
 sr_status sr_api_settings(sr_api_call *call, const sr_settings *groups);
