@@ -174,6 +174,22 @@ static sr_status run_epochs(fitting *fit, sr_error *error) {
     return SR_OK;
 }
 
+/* A run's last epoch is always validated. If a lower --epochs has made the last of one that was
+ * not, this takes the state back to just after that epoch's steps. */
+static void reopen_last_epoch(fitting *fit) {
+    const sr_train_settings *settings = &fit->plan->settings;
+    sr_fit_state *state = fit->state;
+    size_t last = (size_t)settings->epochs - 1;
+    double loss;
+    if (!settings->eval_every ||
+        json_unpack(json_array_get(state->epochs, last), "{sn sF sI sF}", "valid_ndcg@10", "loss",
+                    &loss, "targets", &state->targets, "train_seconds", &state->seconds) != 0)
+        return;
+    json_array_remove(state->epochs, last);
+    state->windows = fit->windows.count;
+    state->loss_total = loss * (double)state->targets;
+}
+
 static sr_status resume(fitting *fit, sr_checkpoint *checkpoint, sr_error *error) {
     SR_TRY(sr_checkpoint_copy_blocks(fit->blocks, checkpoint, CHECKPOINT_BLOCKS,
                                      fit->model->weights.count, error));
@@ -181,6 +197,7 @@ static sr_status resume(fitting *fit, sr_checkpoint *checkpoint, sr_error *error
     *fit->state = checkpoint->state;
     json_incref(fit->state->epochs);
     sr_checkpoint_free(checkpoint);
+    reopen_last_epoch(fit);
     sr_optimiser_write(fit->optimiser, fit->blocks);
     sr_optimiser_write_loss(fit->optimiser, fit->state->loss_total);
     sr_report_note(fit->plan->reporter, "resuming after epoch %lld, at step %lld",

@@ -1,5 +1,6 @@
 /* Training through the library: what every model learns, and exact resume. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "eval/validate.h"
 #include "tests/support/database.h"
@@ -186,6 +187,37 @@ static void threads_and_back_ends_follow_one_loss_curve(void **state) {
     sr_dataset_free(dataset);
 }
 
+/* An epoch is reported before its checkpoint is written. */
+static void keep_first_checkpoint(void *context, sr_message_kind kind, const char *text) {
+    (void)context;
+    (void)kind;
+    if (strstr(text, "epoch 2:"))
+        assert_int_equal(link("broken.checkpoint", "after-one"), 0);
+}
+
+static void a_shortened_run_validates_its_last_epoch(void **state) {
+    (void)state;
+    sr_dataset *dataset = cycle_dataset("last");
+    sr_train_options options = small_options(2);
+    options.training.eval_every = 4;
+    sr_reporter reporter = {keep_first_checkpoint};
+    sr_train_job job = {NULL, dataset, &options, "broken", SR_RESUME, &reporter};
+    json_t *summary;
+    assert_ok(sr_model_kind_find(&job.kind, "sasrec", &error));
+    assert_ok(sr_train(&summary, &job, &error));
+    json_decref(summary);
+
+    assert_int_equal(rename("after-one", "broken.checkpoint"), 0);
+    options.training.epochs = 1;
+    assert_ok(sr_train(&summary, &job, &error));
+    json_t *whole = train("sasrec", dataset, &options, "whole");
+    assert_true(files_equal("whole", "broken"));
+    assert_near(epoch_value(summary, 1, "loss"), epoch_value(whole, 1, "loss"), 1e-12);
+    json_decref(whole);
+    json_decref(summary);
+    sr_dataset_free(dataset);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(every_model_but_popular_learns_a_cycle),
@@ -193,6 +225,7 @@ int main(void) {
         scratch_test(split_none_fits_everything_for_the_epochs_found),
         scratch_test(early_stopping_keeps_the_best_epoch),
         scratch_test(threads_and_back_ends_follow_one_loss_curve),
+        scratch_test(a_shortened_run_validates_its_last_epoch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
