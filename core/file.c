@@ -12,13 +12,27 @@ static sr_status cannot_write(const char *path, sr_error *error) {
     return SR_FAIL(error, "cannot write %s: %s", path, strerror(errno));
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* Replacing the file that the shell opened would lose what `>>` keeps, and all later output. */
+static bool is_standard_output(const struct stat *file) {
+    struct stat out;
+    return fstat(STDOUT_FILENO, &out) == 0 && is_same_file(file, &out);
+}
+
 sr_status sr_output_open(sr_output *output, const char *path, sr_error *error) {
     *output = (sr_output){0};
+    if (!*path)
+        return SR_MISUSE(error, "the output path is empty");
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
+    if (exists && (!S_ISREG(old.st_mode) || is_standard_output(&old))) {
         output->path = strdup(path);
-        output->stream = fopen(path, "we");
+        output->stream = is_standard_output(&old)
+                             ? fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w")
+                             : fopen(path, "we");
         return output->path && output->stream ? SR_OK : cannot_write(path, error);
     }
     /* Through a symbolic link, the file is replaced and the link stays. */
@@ -65,6 +79,10 @@ sr_status sr_output_close(sr_output *output, sr_status status, sr_error *error) 
 }
 
 sr_status sr_output_probe(const char *path, sr_error *error) {
+    /* Opening and closing a named pipe would tell its reader that the data has ended. */
+    struct stat old;
+    if (stat(path, &old) == 0 && S_ISFIFO(old.st_mode))
+        return access(path, W_OK) == 0 ? SR_OK : cannot_write(path, error);
     sr_output output;
     sr_status status = sr_output_open(&output, path, error);
     sr_output_close(&output, SR_STOPPED, error);
@@ -74,7 +92,7 @@ sr_status sr_output_probe(const char *path, sr_error *error) {
 sr_status sr_output_protect(const char *output, const char *input, sr_error *error) {
     struct stat out, in;
     if (output && input && stat(output, &out) == 0 && stat(input, &in) == 0 &&
-        S_ISREG(out.st_mode) && out.st_dev == in.st_dev && out.st_ino == in.st_ino)
+        S_ISREG(out.st_mode) && is_same_file(&out, &in))
         return SR_MISUSE(error, "the output %s is the input %s; choose another output path", output,
                          input);
     return SR_OK;

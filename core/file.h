@@ -10,7 +10,7 @@
 typedef struct sr_output {
     FILE *stream;
     char *path;
-    char *temporary; /* Beside `path`; NULL when `path` is a device or pipe, written in place. */
+    char *temporary; /* Beside `path`; NULL for a device, a pipe or standard output. */
 } sr_output;
 
 /* Starts a file that will replace `path`. End it with sr_output_close, even after a failure. */
