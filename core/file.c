@@ -1,5 +1,6 @@
 #include "core/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -87,6 +88,25 @@ sr_status sr_output_probe(const char *path, sr_error *error) {
     sr_status status = sr_output_open(&output, path, error);
     sr_output_close(&output, SR_STOPPED, error);
     return status;
+}
+
+void sr_output_sweep(const char *path) {
+    char *copy = strdup(path);
+    DIR *directory = copy ? opendir(dirname(copy)) : NULL;
+    free(copy);
+    if (!directory)
+        return;
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    size_t length = strlen(name);
+    for (struct dirent *entry; (entry = readdir(directory)) != NULL;) {
+        if (strncmp(entry->d_name, name, length) != 0 || entry->d_name[length] != '.')
+            continue;
+        char *end;
+        long writer = strtol(entry->d_name + length + 1, &end, 10);
+        if (writer > 0 && !strcmp(end, ".partial"))
+            unlinkat(dirfd(directory), entry->d_name, 0);
+    }
+    closedir(directory);
 }
 
 sr_status sr_output_protect(const char *output, const char *input, sr_error *error) {

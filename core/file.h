@@ -23,6 +23,9 @@ sr_status sr_output_close(sr_output *output, sr_status status, sr_error *error);
 /* Fails if `path` could not be written, so that long work can be refused before it starts. */
 sr_status sr_output_probe(const char *path, sr_error *error);
 
+/* Removes the temporary files that killed writers of `path` left. None may be writing it now. */
+void sr_output_sweep(const char *path);
+
 /* A usage error if `output` is the same file as `input`, under any name. Either may be NULL. */
 sr_status sr_output_protect(const char *output, const char *input, sr_error *error);
 

@@ -75,6 +75,8 @@ static sr_status train_encoder(run *work, sr_error *error) {
     sr_settings_reset(sr_train_settings_table, &settings);
     SR_TRY(sr_settings_from_json((sr_settings[]){{sr_train_settings_table, &settings}, {0}},
                                  json_object_get(work->progress.run, "training"), error));
+    sr_output_sweep(work->checkpoint_path);
+    SR_TRY(sr_output_probe(work->checkpoint_path, error));
     SR_TRY(find_checkpoint(work, error));
     if (job->dataset->protocol.split == SR_SPLIT_NONE && settings.eval_every) {
         if (!work->progress.search)

@@ -1,6 +1,7 @@
 /* `seqrec train` as a user meets it: seeds, signals, divergence and odd data. */
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/support/database.h"
@@ -102,7 +103,9 @@ static void bad_requests_are_refused_before_training(void **state) {
         {"-o ./d.db", "is the input", 2},
         {"", "-o MODEL", 2},
         {"-o missing/m", "cannot write missing/m", 1},
+        {"-o taken", "cannot write taken.checkpoint", 1},
     };
+    assert_int_equal(mkdir("taken.checkpoint", 0777), 0);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         outcome result = run_seqrec(TRAIN "%s", cases[i].flags);
         assert_int_equal(result.status, cases[i].status);
@@ -127,6 +130,20 @@ static void one_sequence_of_two_events_trains(void **state) {
     assert_contains(run_seqrec(TRAIN "-o m").err, "no user has two training events");
 }
 
+static void half_written_checkpoints_are_removed(void **state) {
+    (void)state;
+    const char *others[] = {"out/m.checkpoint.old.partial", "out/m.checkpoint.12",
+                            "out/n.checkpoint.12.partial"};
+    assert_int_equal(mkdir("out", 0777), 0);
+    write_text("out/m.checkpoint.12.partial", "");
+    for (int i = 0; i < 3; i++)
+        write_text(others[i], "");
+    run_ok(TRAIN "--epochs 1 -o out/m");
+    assert_false(file_exists("out/m.checkpoint.12.partial"));
+    for (int i = 0; i < 3; i++)
+        assert_true(file_exists(others[i]));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         sample_test(one_seed_gives_one_file),
@@ -135,6 +152,7 @@ int main(void) {
         sample_test(divergence_leaves_the_old_model),
         sample_test(bad_requests_are_refused_before_training),
         scratch_test(one_sequence_of_two_events_trains),
+        sample_test(half_written_checkpoints_are_removed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
