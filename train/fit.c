@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "eval/validate.h"
 #include "train/optimiser.h"
@@ -205,6 +206,20 @@ static sr_status resume(fitting *fit, sr_checkpoint *checkpoint, sr_error *error
     return SR_OK;
 }
 
+/* The system grants more memory than it has, and kills the process that comes to use it. */
+static sr_status check_memory(const fitting *fit, sr_error *error) {
+    const sr_device *device = fit->plan->device;
+    int copies = 1 + CHECKPOINT_BLOCKS + (device->on_host ? SR_STATE_BLOCKS + device->lanes : 0);
+    double needed = (double)fit->model->weights.count * sizeof(float) * copies;
+    double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (needed <= installed)
+        return SR_OK;
+    return SR_FAIL(error,
+                   "the weights and their training state need %.1f GB, and this machine has %.1f "
+                   "GB; lower --dim, --layers or --threads, or raise --min-count",
+                   needed / 1e9, installed / 1e9);
+}
+
 static sr_status prepare(fitting *fit, sr_error *error) {
     const sr_fit_plan *plan = fit->plan;
     sr_model *model = fit->model;
@@ -219,6 +234,7 @@ static sr_status prepare(fitting *fit, sr_error *error) {
     SR_TRY(sr_windows_cut(&fit->windows, &training, &rules, error));
     if (!fit->windows.count)
         return SR_FAIL(error, "there is nothing to learn from: no user has two training events");
+    SR_TRY(check_memory(fit, error));
     SR_TRY(sr_weights_allocate(&model->weights, error));
     sr_weights_start(&model->weights, (uint64_t)plan->settings.seed);
     SR_TRY(sr_optimiser_create(&fit->optimiser, model, &fit->windows, &plan->settings, plan->device,

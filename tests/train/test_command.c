@@ -103,6 +103,7 @@ static void bad_requests_are_refused_before_training(void **state) {
         {"-o ./d.db", "is the input", 2},
         {"", "-o MODEL", 2},
         {"-o missing/m", "cannot write missing/m", 1},
+        {"-o m --dim 4096 --layers 24 --threads 1024", "GB, and this machine has", 1},
         {"-o taken", "cannot write taken.checkpoint", 1},
     };
     assert_int_equal(mkdir("taken.checkpoint", 0777), 0);
