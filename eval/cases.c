@@ -9,6 +9,7 @@
 #include "core/hash.h"
 #include "eval/records.h"
 
+#define REPEAT_WARNING_SHARE 0.05
 #define HEADER "user,item,rank,item_count,history_length"
 
 static void identify(sr_cases *cases, const sr_case *one, const char *user, const char *item) {
@@ -53,12 +54,26 @@ void sr_cases_free(sr_cases *cases) {
     *cases = (sr_cases){0};
 }
 
-bool sr_case_repeats(const sr_case *one, const sr_dataset *dataset) {
+static bool is_repeat(const sr_case *one, const sr_dataset *dataset) {
     const int32_t *seen = sr_case_seen(one, dataset);
     for (int32_t at = 0; at < one->history_length; at++)
         if (seen[at] == one->item)
             return true;
     return false;
+}
+
+int64_t sr_cases_count_repeats(const sr_cases *cases, const sr_dataset *dataset,
+                               const sr_reporter *reporter) {
+    int64_t repeats = 0;
+    for (int64_t i = 0; i < cases->count; i++)
+        repeats += is_repeat(&cases->at[i], dataset);
+    double share = (double)repeats / cases->count;
+    if (share > REPEAT_WARNING_SHARE && dataset->protocol.seen == SR_SEEN_EXCLUDE)
+        sr_report_warning(reporter,
+                          "%.1f%% of the targets repeat an item of their history, and are misses "
+                          "under --seen exclude; to recommend repeats, use --seen keep",
+                          100 * share);
+    return repeats;
 }
 
 sr_status sr_cases_write(const sr_cases *cases, const sr_dataset *dataset, const char *path,

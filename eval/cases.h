@@ -29,8 +29,9 @@ static inline const int32_t *sr_case_seen(const sr_case *one, const sr_dataset *
     return dataset->logged + dataset->offsets[one->user];
 }
 
-/* Whether the target is among them. */
-bool sr_case_repeats(const sr_case *one, const sr_dataset *dataset);
+/* Counts the targets that are among them, and warns if --seen makes misses of many. */
+int64_t sr_cases_count_repeats(const sr_cases *cases, const sr_dataset *dataset,
+                               const sr_reporter *reporter);
 
 /* Replaces `path` atomically with the CSV `user,item,rank,item_count,history_length`. */
 sr_status sr_cases_write(const sr_cases *cases, const sr_dataset *dataset, const char *path,

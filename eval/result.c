@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#define REPEAT_WARNING_SHARE 0.05
-
 typedef struct writer {
     const sr_evaluation *evaluation;
     const sr_result_source *source;
@@ -83,16 +81,8 @@ static json_t *group_json(writer *out, sr_slice_group group) {
 }
 
 static json_t *repeats_json(const sr_cases *cases, const sr_result_source *source) {
-    json_int_t repeats = 0;
-    for (int64_t i = 0; i < cases->count; i++)
-        repeats += sr_case_repeats(&cases->at[i], source->dataset);
-    double share = (double)repeats / cases->count;
-    if (share > REPEAT_WARNING_SHARE && source->dataset->protocol.seen == SR_SEEN_EXCLUDE)
-        sr_report_warning(source->reporter,
-                          "%.1f%% of the targets repeat an item of their history, and are misses "
-                          "under --seen exclude; to recommend repeats, use --seen keep",
-                          100 * share);
-    return json_pack("{sI sf}", "n", repeats, "share", share);
+    json_int_t repeats = sr_cases_count_repeats(cases, source->dataset, source->reporter);
+    return json_pack("{sI sf}", "n", repeats, "share", (double)repeats / cases->count);
 }
 
 static void put_origin(writer *out, json_t *result) {

@@ -17,3 +17,12 @@ sr_status sr_validate(double *ndcg, const sr_model *model, const sr_dataset *dat
     sr_cases_free(&cases);
     return status;
 }
+
+sr_status sr_validation_warn(const sr_dataset *dataset, const sr_reporter *reporter,
+                             sr_error *error) {
+    sr_cases cases;
+    SR_TRY(sr_cases_create(&cases, dataset, SR_PART_VALID, error));
+    sr_cases_count_repeats(&cases, dataset, reporter);
+    sr_cases_free(&cases);
+    return SR_OK;
+}

@@ -9,4 +9,8 @@
 sr_status sr_validate(double *ndcg, const sr_model *model, const sr_dataset *dataset,
                       const sr_device *device, const sr_reporter *reporter, sr_error *error);
 
+/* Warns if many of those targets are misses whatever the model does. */
+sr_status sr_validation_warn(const sr_dataset *dataset, const sr_reporter *reporter,
+                             sr_error *error);
+
 #endif

@@ -235,6 +235,8 @@ static sr_status prepare(fitting *fit, sr_error *error) {
     if (!fit->windows.count)
         return SR_FAIL(error, "there is nothing to learn from: no user has two training events");
     SR_TRY(check_memory(fit, error));
+    if (plan->settings.eval_every)
+        SR_TRY(sr_validation_warn(plan->dataset, plan->reporter, error));
     SR_TRY(sr_weights_allocate(&model->weights, error));
     sr_weights_start(&model->weights, (uint64_t)plan->settings.seed);
     SR_TRY(sr_optimiser_create(&fit->optimiser, model, &fit->windows, &plan->settings, plan->device,

@@ -145,6 +145,13 @@ static void half_written_checkpoints_are_removed(void **state) {
         assert_true(file_exists(others[i]));
 }
 
+static void excluded_validation_targets_draw_a_warning(void **state) {
+    (void)state;
+    make_database("d.db", "user,item\nu,a\nu,b\nu,a\nu,c\nv,a\nv,b\nv,c\nv,d\n", NULL);
+    assert_contains(run_ok(TRAIN "--epochs 1 -q -o m").err, "50.0% of the targets repeat");
+    assert_string_equal(run_ok(TRAIN "--epochs 1 -q -o m --seen keep").err, "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         sample_test(one_seed_gives_one_file),
@@ -154,6 +161,7 @@ int main(void) {
         sample_test(bad_requests_are_refused_before_training),
         scratch_test(one_sequence_of_two_events_trains),
         sample_test(half_written_checkpoints_are_removed),
+        scratch_test(excluded_validation_targets_draw_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
