@@ -1,5 +1,6 @@
 /* Flags and config files, read through the settings tables. Flags are never abbreviated, so a new
  * setting cannot change what an old command line means. */
+#include <ctype.h>
 #include <errno.h>
 #include <ini.h>
 #include <stdlib.h>
@@ -75,12 +76,31 @@ static char *read_config_line(char *line, int size, void *context) {
     if (reader->status != SR_OK || !fgets(line, size, reader->file))
         return NULL;
     reader->line++;
+    const char *carriage_return = strchr(line, '\r');
+    if (carriage_return && carriage_return[strspn(carriage_return, "\r\n")]) {
+        reader->status =
+            SR_MISUSE(reader->error, "lines end in a bare CR; save the file with LF or CRLF");
+        return NULL;
+    }
     if (!strchr(line, '\n') && !feof(reader->file)) {
         reader->status = SR_MISUSE(reader->error, "the line is longer than %d bytes", size - 2);
         return NULL;
     }
     size_t indent = strspn(line, " \t");
     return memmove(line, line + indent, strlen(line + indent) + 1);
+}
+
+/* A value less its ` # comment` and the quotes around it. Quotes around a comma or another quote
+ * stay, since a list is a CSV record. */
+static json_t *bare_value(const char *value) {
+    bool quoted = value[0] == '"' || value[0] == '\'';
+    const char *close = quoted ? strchr(value + 1, value[0]) : NULL;
+    const char *end = close ? close : value;
+    while (*end && !(isblank((unsigned char)*end) && end[strspn(end, " \t")] == '#'))
+        end++;
+    if (close && close + 1 == end && value + 1 + strcspn(value + 1, ",\"") >= close)
+        return json_stringn_nocheck(value + 1, (size_t)(close - value - 1));
+    return json_stringn_nocheck(value, (size_t)(end - value));
 }
 
 static sr_status take_config_value(config_reader *reader, const char *name, const char *value) {
@@ -90,7 +110,7 @@ static sr_status take_config_value(config_reader *reader, const char *name, cons
         return sr_settings_set(reader->groups, name, value, reader->error);
     if (json_is_true(json_object_get(call->given, setting->name)))
         return SR_OK;
-    json_t *kept = json_string_nocheck(value);
+    json_t *kept = bare_value(value);
     if (json_array_append_new(call->config_values, kept) != 0 ||
         json_object_set_new(call->given, setting->name, json_false()) != 0)
         return SR_NO_MEMORY(reader->error);

@@ -54,11 +54,27 @@ static void a_bad_config_names_its_line(void **state) {
         {"dim = 4\nlayer = 2\n", "c.ini, line 2: unknown setting --layer; did you mean --layers?"},
         {"\n\nlr = fast\n", "c.ini, line 3: --lr takes a number"},
         {"dim 4\n", "c.ini, line 1: expected `name = value`"},
+        {"# a comment\rdim = 4\r", "c.ini, line 1: lines end in a bare CR"},
         {long_line, "c.ini, line 2: the line is longer"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         write_text("c.ini", cases[i][0]);
         assert_contains(run_seqrec("train d.db -o m --config c.ini").err, cases[i][1]);
+    }
+}
+
+static void comments_and_quotes_are_no_part_of_a_value(void **state) {
+    (void)state;
+    make_database("d.db", "user,item\nu,a\n", NULL);
+    const char *cases[][2] = {
+        {"output = a  # a comment\n", "a"},          {"output = b#1\n", "b#1"},
+        {"output = \"c #1\" # a comment\n", "c #1"}, {"output = 'd'\n", "d"},
+        {"output = \"e,f\"\n", "\"e,f\""},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        write_text("c.ini", cases[i][0]);
+        run_ok("export d.db --config c.ini");
+        assert_true(file_exists(cases[i][1]));
     }
 }
 
@@ -68,6 +84,7 @@ int main(void) {
         scratch_test(help_lists_settings_with_their_defaults),
         scratch_test(flags_win_over_a_config_file),
         scratch_test(a_bad_config_names_its_line),
+        scratch_test(comments_and_quotes_are_no_part_of_a_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
