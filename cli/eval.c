@@ -79,6 +79,7 @@ static sr_status check_request(const eval_run *work, const sr_call *call, sr_err
     sr_eval_lists lists;
     SR_TRY(sr_eval_lists_parse(&lists, &work->settings, error));
     SR_TRY(sr_output_protect(work->ranks, work->predictions, error));
+    SR_TRY(sr_output_protect(work->ranks, call->config, error));
     for (int i = 0; i < call->operand_count; i++)
         SR_TRY(sr_output_protect(work->ranks, call->operands[i], error));
     return work->ranks ? sr_output_probe(work->ranks, error) : SR_OK;

@@ -24,6 +24,7 @@ static sr_status run(sr_call *call, sr_error *error) {
     if (call->json)
         return SR_MISUSE(error, "export writes CSV, and has no --json");
     SR_TRY(sr_output_protect(path, call->operands[0], error));
+    SR_TRY(sr_output_protect(path, call->config, error));
     sr_dataset *dataset;
     SR_TRY(sr_dataset_load(&dataset, call->operands[0], &protocol, call->reporter, error));
     sr_status status = SR_OK;
