@@ -8,7 +8,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 elseif(DEFINED ENV{SEQREC_CUDA})
   set(cuda_default $ENV{SEQREC_CUDA})
 else()
-  set(cuda_default OFF)
+  set(cuda_default AUTO)
 endif()
 set(SEQREC_CUDA ${cuda_default} CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 
