@@ -120,7 +120,9 @@ static sr_status name_types(loader *self) {
     SR_TRY(sr_store_prepare(&self->types, self->store, "SELECT key, id FROM types ORDER BY id",
                             self->error));
     int32_t *numbers = sr_allocate(self->last_type_key + 1, sizeof *numbers);
-    sr_status status = numbers ? SR_OK : SR_NO_MEMORY(self->error);
+    if (!numbers)
+        return SR_NO_MEMORY(self->error);
+    sr_status status = SR_OK;
     while (status == SR_OK && sqlite3_step(self->types) == SQLITE_ROW) {
         int64_t key = sqlite3_column_int64(self->types, 0);
         status = add_column(&log->type_names, self->types, 1, self->error);

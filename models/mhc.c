@@ -30,7 +30,7 @@ static sr_tensor adapt(sr_net *net, sr_tensor x, sr_tensor down, const char *sid
 
 static void block(sr_tensor *streams, sr_net *net, bool adapters) {
     int64_t n = net->settings->streams;
-    sr_tensor before[SR_MAX_STREAMS];
+    sr_tensor before[SR_MAX_STREAMS] = {0};
     for (int64_t i = 0; i < n; i++)
         before[i] = adapters ? adapt(net, streams[i], adapter_down(net, streams[i]), "before", i)
                              : streams[i];
@@ -53,7 +53,7 @@ static void block(sr_tensor *streams, sr_net *net, bool adapters) {
 
 static sr_tensor encode(sr_net *net, sr_tensor x, bool adapters) {
     int64_t n = net->settings->streams;
-    sr_tensor expanded = sr_linear(net, "expand", x, n * x.cols).y, streams[SR_MAX_STREAMS];
+    sr_tensor expanded = sr_linear(net, "expand", x, n * x.cols).y, streams[SR_MAX_STREAMS] = {0};
     for (int64_t i = 0; i < n; i++)
         streams[i] = sr_chunk(expanded, i, n);
     while (sr_net_next_block(net))
