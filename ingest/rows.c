@@ -1,5 +1,6 @@
 #include "ingest/rows.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -124,17 +125,28 @@ static sr_status extend_field(sr_rows *rows, const char *text, sr_error *error) 
     return SR_OK;
 }
 
-static sr_status spell_value(sr_rows *rows, const char *key, const json_t *value, sr_error *error) {
+/* With the fewest digits that keep its value: with all 17, 1700000000.123 ends in .1229999. */
+static sr_status spell_number(sr_rows *rows, const json_t *value, sr_error *error) {
     char number[32];
+    bool exact = false;
+    for (size_t digits = DBL_DIG; !exact && digits <= DBL_DECIMAL_DIG; digits++) {
+        size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits);
+        number[json_dumpb(value, number, sizeof number - 1, flags)] = '\0';
+        json_t *read_back = json_is_real(value) ? json_loads(number, JSON_DECODE_ANY, NULL) : NULL;
+        exact = json_is_integer(value) || json_equal(read_back, value);
+        json_decref(read_back);
+    }
+    return extend_field(rows, number, error);
+}
+
+static sr_status spell_value(sr_rows *rows, const char *key, const json_t *value, sr_error *error) {
     if (json_is_string(value)) {
         if (strlen(json_string_value(value)) != json_string_length(value))
             return SR_REFUSE_ROW(error, "\"%.80s\" holds a NUL", key);
         return extend_field(rows, json_string_value(value), error);
     }
-    if (json_is_number(value)) {
-        number[json_dumpb(value, number, sizeof number - 1, JSON_ENCODE_ANY)] = '\0';
-        return extend_field(rows, number, error);
-    }
+    if (json_is_number(value))
+        return spell_number(rows, value, error);
     if (value && !json_is_null(value) && !rows->lists)
         return SR_REFUSE_ROW(error, "\"%.80s\" is neither text nor a number", key);
     for (size_t i = 0; i < json_array_size(value); i++) {
