@@ -1,9 +1,14 @@
 #include "ingest/layout.h"
 
+#include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "ingest/dates.h"
+#include "ingest/decimal.h"
 #include "ingest/times.h"
+
+enum { ROWS_TO_SEE = 50 };
 
 typedef struct detector {
     sr_layout *layout;
@@ -17,13 +22,24 @@ static sr_status choose(int64_t *column, const detector *self, sr_wish wish) {
     return sr_header_choose(column, &self->layout->header, wish, self->error);
 }
 
-/* Leaves the first row of data in the rows, with a field for every name of the header. */
-static sr_status peek_at_data(const detector *self) {
+/* Leaves the next row of data in the rows, with a field for every name of the header; or none. */
+static sr_status peek_at_next(const detector *self) {
     const sr_header *header = &self->layout->header;
-    SR_TRY(sr_header_pass(header, self->rows, true, self->error));
-    if (header->dialect.syntax == SR_JSON || !sr_rows_peek(self->rows))
-        self->rows->fields.count = 0;
+    sr_rows *rows = self->rows;
+    rows->lists = header->dialect.syntax == SR_JSON;
+    for (int64_t i = 0; rows->lists && i < header->names.count; i++)
+        SR_TRY(sr_strings_add(&rows->keys, sr_strings_at(&header->names, i),
+                              sr_strings_length(&header->names, i), self->error));
+    if (!sr_rows_peek(rows))
+        sr_strings_clear(&rows->fields);
+    sr_strings_clear(&rows->keys);
+    rows->lists = false;
     return SR_OK;
+}
+
+static sr_status peek_at_data(const detector *self) {
+    SR_TRY(sr_header_pass(&self->layout->header, self->rows, true, self->error));
+    return peek_at_next(self);
 }
 
 /* --time-col DATE+TIME, or two columns with the usual names of which one holds a time of day. */
@@ -51,17 +67,66 @@ static bool is_chosen(const sr_layout *layout, int64_t column, int roles) {
     return false;
 }
 
+/* Also a date that needs --time-format, such as 14/11/23; but not a version, such as 1.2.3. */
+static bool may_be_time(const char *text) {
+    char separator[2];
+    int length = 0;
+    (void)sscanf(text, "%*4[0-9]%1[-/.]%*2[0-9]%*1[-/.]%*4[0-9]%n", separator, &length);
+    bool dated = length > 0 && (length >= 8 || *separator == '/') && strchr(" T", text[length]);
+    return dated || sr_looks_like_time(text);
+}
+
 /* Falling back on file order would hide a time column whose name we do not know. */
 static sr_status check_for_unnamed_times(const detector *self) {
     const sr_strings *names = &self->layout->header.names;
+    bool blanks = true;
+    for (int row = 0; blanks && row < ROWS_TO_SEE; row++) {
+        blanks = false;
+        for (int64_t i = 0; i < sr_min(names->count, self->rows->fields.count); i++) {
+            const char *value = sr_rows_field(self->rows, i);
+            blanks |= !*value;
+            if (!is_chosen(self->layout, i, SR_LOG_COLUMNS) && may_be_time(value))
+                return SR_FAIL(
+                    self->error,
+                    "no column has a usual name for the time, but '%.100s' holds '%.80s'; "
+                    "name the column with --time-col, or give --time-col none for file order",
+                    sr_strings_at(names, i), value);
+        }
+        SR_TRY(peek_at_next(self));
+    }
+    return SR_OK;
+}
+
+static bool is_dated(const char *text) {
+    sr_date date;
+    return may_be_time(text) || sr_date_parse(&date, text);
+}
+
+/* Whether a column that is not in use tells more about the time than the chosen one's value does.
+ */
+static bool rivals_time(const char *name, const char *value, const char *time) {
+    sr_decimal number;
+    bool count = sr_decimal_parse(&number, time);
+    if (count && !is_dated(time))
+        return !strcasecmp(name, "month") || (sr_role_has(&sr_time_role, name) && is_dated(value));
+    bool day_alone = count ? strlen(time) == strlen("20231114") : !strchr(time, ':');
+    return day_alone && is_dated(time) && sr_is_time_of_day(value);
+}
+
+/* A usual name proves little: `time` may be a duration, `day` the day of the month, and `date` may
+ * have its hours in another column. Any of these would put the events in the wrong order. */
+static sr_status check_for_better_times(const detector *self) {
+    const sr_strings *names = &self->layout->header.names;
+    int64_t chosen = self->layout->columns[SR_TIME];
+    const char *time = sr_rows_field(self->rows, chosen);
     for (int64_t i = 0; i < names->count; i++) {
-        const char *value = sr_rows_field(self->rows, i);
-        if (!is_chosen(self->layout, i, SR_LOG_COLUMNS) && sr_looks_like_time(value))
-            return SR_FAIL(
-                self->error,
-                "no column has a usual name for the time, but '%.100s' holds '%.80s'; "
-                "name the column with --time-col, or give --time-col none for file order",
-                sr_strings_at(names, i), value);
+        const char *name = sr_strings_at(names, i), *value = sr_rows_field(self->rows, i);
+        if (!is_chosen(self->layout, i, SR_LOG_COLUMNS) && rivals_time(name, value, time))
+            return SR_FAIL(self->error,
+                           "the time could be in '%.100s', which holds '%.80s', or in '%.100s', "
+                           "which holds '%.80s'; name one with --time-col, or join a date and a "
+                           "time of day with --time-col DATE+TIME",
+                           sr_strings_at(names, chosen), time, name, value);
     }
     return SR_OK;
 }
@@ -86,9 +151,9 @@ static sr_status choose_columns(const detector *self) {
                            sr_strings_at(&layout->header.names, columns[role]), wish.role->flag);
         columns[role] = -1;
     }
-    if (columns[SR_TIME] < 0 && !self->wishes[SR_TIME].given)
-        return check_for_unnamed_times(self);
-    return SR_OK;
+    if (self->wishes[SR_TIME].given || columns[SR_CLOCK] >= 0)
+        return SR_OK;
+    return columns[SR_TIME] < 0 ? check_for_unnamed_times(self) : check_for_better_times(self);
 }
 
 static sr_status number_columns(sr_header *header, int64_t count, sr_error *error) {
