@@ -197,11 +197,9 @@ static sr_status read_events(event_reader *self, sr_error *error) {
     SR_TRY(sr_draft_settle(&reader->draft, error));
 
     describe(self, name);
-    if (self->times.saw_rounding)
-        sr_report_warning(reader->reporter,
-                          "%s has times such as 1.7E+09, with too few digits to give the second; "
-                          "if a spreadsheet rounded them, the order of events is lost",
-                          name);
+    const char *warning = sr_times_warning(&self->times);
+    if (warning)
+        sr_report_warning(reader->reporter, "%s has %s", name, warning);
     sr_draft *draft = &reader->draft;
     if (draft->count == first)
         sr_report_warning(reader->reporter, "%s holds no events", name);

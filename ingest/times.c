@@ -88,8 +88,9 @@ static sr_status parse_date(int64_t *time, int64_t *month_first, sr_times *times
 static bool is_packed_date(const sr_decimal *number, const char *text) {
     sr_date date;
     int64_t time;
-    return (number->length == 8 || number->length == 14) && sr_date_parse(&date, text) &&
-           date.year >= 1900 && date.year < 2100 && sr_date_time(&time, date);
+    return (number->length == 8 || number->length == 12 || number->length == 14) &&
+           sr_date_parse(&date, text) && date.year >= 1900 && date.year < 2100 &&
+           sr_date_time(&time, date);
 }
 
 /* Each unit gets the sizes that fall between 1973 and 5138, and seconds all smaller ones too. */
@@ -99,6 +100,10 @@ static sr_time_unit unit_by_size(const sr_decimal *number) {
            : size <= 14 ? SR_MILLISECONDS
            : size <= 17 ? SR_MICROSECONDS
                         : SR_NANOSECONDS;
+}
+
+static bool is_after_1973(const sr_decimal *number) {
+    return number->length + number->exponent >= 9;
 }
 
 static sr_status settle_unit(sr_times *times, const sr_decimal *number, const char *text,
@@ -116,6 +121,13 @@ static sr_status settle_unit(sr_times *times, const sr_decimal *number, const ch
                          "the time '%.80s' looks like %s, and earlier ones like %s; if all have "
                          "one unit, name it with --time-format",
                          text, units[unit].name, units[times->unit].name);
+    if (is_after_1973(number)) {
+        times->large_counts++;
+    } else {
+        double value = sr_decimal_value(number);
+        times->small_counts++;
+        times->day_counts += value >= 30000 && value < 60000; /* 1982 to 2064. */
+    }
     return SR_OK;
 }
 
@@ -167,10 +179,23 @@ const char *sr_times_describe(const sr_times *times) {
                                             : "dates";
 }
 
+const char *sr_times_warning(const sr_times *times) {
+    if (times->saw_rounding)
+        return "times such as 1.7E+09, with too few digits to give the second; if a spreadsheet "
+               "rounded them, the order of events is lost";
+    if (times->small_counts > 0 && (times->large_counts > 0 || times->saw_dates))
+        return "some times that are small numbers, unlike the rest; they were read as seconds from "
+               "1970, so those events come first";
+    if (times->day_counts > 0 && times->day_counts == times->small_counts)
+        return "times such as 45244, which were read as seconds; if they count days, as "
+               "spreadsheets do, give --time-format excel";
+    return NULL;
+}
+
 bool sr_looks_like_time(const char *text) {
     sr_decimal number;
     sr_date date;
     if (sr_decimal_parse(&number, text))
-        return number.length + number.exponent >= 9;
+        return is_after_1973(&number);
     return sr_date_parse(&date, text);
 }

@@ -15,7 +15,7 @@ typedef enum sr_time_unit {
     SR_MICROSECONDS,
     SR_NANOSECONDS,
     SR_SPREADSHEET_DAYS,
-    SR_PACKED_DATES, /* 20240113 or 20240113093000. */
+    SR_PACKED_DATES, /* 20240113, 202401130930 or 20240113093000. */
 } sr_time_unit;
 
 typedef enum sr_date_order { SR_ORDER_OPEN, SR_DAY_FIRST, SR_MONTH_FIRST } sr_date_order;
@@ -28,6 +28,9 @@ typedef struct sr_times {
     sr_date_order order;
     bool saw_dates;
     bool saw_rounding; /* A number such as 1.7E+12, which says too little to give the second. */
+    /* Of the counts whose unit was not given: those after 1973, those before, and how many of the
+     * latter would be recent as a spreadsheet's days. */
+    int64_t large_counts, small_counts, day_counts;
 } sr_times;
 
 /* `format` is the value of --time-format, or NULL. */
@@ -40,6 +43,9 @@ sr_status sr_times_parse(int64_t *time, int64_t *month_first, sr_times *times, c
 
 /* How the values were read, in a few words. */
 const char *sr_times_describe(const sr_times *times);
+
+/* What is suspect about the values as a whole, to follow "FILE has "; or NULL. */
+const char *sr_times_warning(const sr_times *times);
 
 /* Whether the text is a date, or a number of seconds or finer units that falls after 1973. */
 bool sr_looks_like_time(const char *text);

@@ -33,6 +33,7 @@ static void spellings_give_their_moment(void **state) {
         {"12", 12, "milliseconds"},
         {"20231114", MIDNIGHT},
         {"20231114", 20231114000, "seconds"},
+        {"202311142213", MOMENT - 20000},
         {"20231114221320", MOMENT},
         {"20231114T221320Z", MOMENT},
         {"45244.925925926", MOMENT, "excel"},
@@ -125,12 +126,25 @@ static void a_column_must_agree_with_itself(void **state) {
     assert_contains(ingest_messages(), "warning: log has times such as");
 }
 
+static void suspect_counts_get_a_warning(void **state) {
+    (void)state;
+    ingest_times("45244", "45245.5");
+    assert_contains(ingest_messages(), "give --time-format excel");
+    ingest_times("45244", "2023-11-13");
+    assert_contains(ingest_messages(), "warning: log has some times that are small numbers");
+    ingest_times("1700000000", "170000");
+    assert_contains(ingest_messages(), "warning: log has some times that are small numbers");
+    ingest_times("12", "45244");
+    assert_null(strstr(ingest_messages(), "warning"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_give_their_moment),
         cmocka_unit_test(doubtful_spellings_are_refused),
         cmocka_unit_test(random_moments_agree_with_the_c_library),
         scratch_test(a_column_must_agree_with_itself),
+        scratch_test(suspect_counts_get_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
