@@ -1,6 +1,7 @@
 /* Files without a header are known by the shapes of their values. */
 #include <string.h>
 
+#include "core/hash.h"
 #include "ingest/decimal.h"
 #include "ingest/layout.h"
 #include "ingest/times.h"
@@ -14,7 +15,8 @@ enum { ROWS_TO_SEE = 1000 };
 typedef struct survey {
     int rows;
     int rated, numbered, reviewer_first, asin_first;
-    int plain, pairs, as_wide_as_first, timed, small_third, same_user;
+    int plain, pairs, as_wide_as_first, timed, small_third;
+    bool same_user; /* Whether any two start alike. */
 } survey;
 
 static bool consists_of(const char *text, const char *characters) {
@@ -64,15 +66,16 @@ static void survey_words(survey *found, const sr_rows *rows) {
 static survey survey_rows(sr_rows *rows, sr_dialect dialect) {
     survey found = {0};
     int64_t first_width = 0;
-    char previous_user[64] = "";
+    uint64_t users[ROWS_TO_SEE]; /* Their hashes. */
     sr_rows_rewind(rows, dialect, true);
     for (; found.rows < ROWS_TO_SEE && sr_rows_peek(rows); found.rows++) {
         survey_ratings(&found, rows);
         survey_words(&found, rows);
         first_width = found.rows ? first_width : rows->fields.count;
         found.as_wide_as_first += rows->fields.count == first_width;
-        found.same_user += !strcmp(previous_user, sr_rows_field(rows, 0));
-        snprintf(previous_user, sizeof previous_user, "%s", sr_rows_field(rows, 0));
+        users[found.rows] = sr_hash(0, sr_rows_field(rows, 0), strlen(sr_rows_field(rows, 0)));
+        for (int i = 0; i < found.rows && !found.same_user; i++)
+            found.same_user = users[i] == users[found.rows];
     }
     return found;
 }

@@ -108,6 +108,7 @@ static const example refused[] = {
     {"1,2,5,1700000000\n", "give --format"},
     {"1 2 1700000000\n3 4 1700000001\n", "give --format"},
     {"1 20 30\n1 40 50\n", "give --format"},
+    {"1\t20\t30\n2\t20\t31\n1\t40\t32\n", "give --format"},
     {"1 20 3\n2 40 5\n", "give --format"},
     {"who what\n1 2\n", "cannot tell the format from line 1, 'who what'"},
     {"1 2 3\n4\n", "line 2: the user '4' has no items", {.format = SR_FORMAT_SEQUENCES}},
