@@ -177,6 +177,9 @@ static sr_status update_facts(const event_reader *self, const char *name, sr_err
                        name, has_times ? "times" : "no times");
     facts->has_times = has_times;
     self->reader->format = self->layout.format;
+    bool named = self->layout.header.last_line || self->layout.format == SR_FORMAT_JSONL;
+    snprintf(self->reader->item_column, sizeof self->reader->item_column, "%s",
+             named ? column_name(self, SR_ITEM) : "");
     return SR_OK;
 }
 

@@ -115,7 +115,10 @@ static sr_status choose_tags(item_reader *self, sr_error *error) {
 }
 
 static sr_status choose_columns(item_reader *self, sr_wish item, sr_wish title, sr_error *error) {
-    /* --item-col is about the logs, and holds here only if this file has that name too. */
+    /* A catalogue may have several ids for an item. The one to take has the name that the log's
+     * column has, or without a log the name in --item-col. */
+    if (*self->reader->item_column)
+        item.given = self->reader->item_column;
     if (item.given && (!item.given[strspn(item.given, "0123456789")] ||
                        sr_header_lookup(&self->header, item.given) < 0))
         item.given = NULL;

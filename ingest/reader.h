@@ -15,7 +15,8 @@ typedef struct sr_reader {
     sr_draft draft;
     int64_t logs_read;
     int64_t skipped;
-    sr_format format; /* Of the latest log. */
+    sr_format format;      /* Of the latest log. */
+    char item_column[128]; /* The name of its item column, if it has a header. */
 } sr_reader;
 
 /* Reads a log. From an archive laid out as MovieLens' or RecBole's, it reads the items too. */

@@ -25,6 +25,7 @@ static void each_format_gives_titles_and_tags(void **state) {
     } examples[] = {
         {"item_id,title,tags\n2,Other,z\n1,\"A, <b>\", x | y||x\n", "A, <b>/x|y"},
         {"Catalogue\n\nBrand;Name;SKU;Category\nAcme;Soap;1;Bath\n", "Soap/Acme|Bath"},
+        {"Product ID,Item,title\n1,2,Other\n2,1,Soap\n", "Soap/"},
         {"item_id,tags\n1,4|44|4\n", "/4|44"},
         {"id,title,tags\n1,Old,x\n1,New,\n", "New/x"},
         {"item,Titel,a,b\n1,T,x,y\n", "T/y|x", {.title_col = "titel", .tags_col = "b,a"}},
