@@ -1,5 +1,6 @@
 #include "ingest/ingest.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -108,6 +109,27 @@ static sr_status refuse_untimed(const char *name, sr_error *error) {
                    name);
 }
 
+/* Such an id is kept as it is, but most likely stands for many users or items. */
+static void warn_of_merged_ids(const sr_ids *ids, const char *what, const sr_reporter *reporter) {
+    static const char *const missing[] = {"NULL", "null", "\\N", "NaN",
+                                          "nan",  "None", "N/A", "#N/A"};
+    for (int64_t i = 0; i < SR_COUNT(missing); i++)
+        if (sr_ids_find(ids, missing[i], strlen(missing[i])) >= 0)
+            sr_report_warning(
+                reporter, "'%s' is taken for one %s; if it marks a missing id, remove those rows",
+                missing[i], what);
+    for (int32_t i = 0; i < ids->names.count; i++) {
+        const char *id = sr_ids_at(ids, i);
+        if ((id[1] == '.' || id[1] == ',') && fnmatch("[1-9]?*[Ee]+[0-9][0-9]", id, 0) == 0) {
+            sr_report_warning(reporter,
+                              "the %s id '%.40s' looks like a rounded number; if a spreadsheet "
+                              "rounded the ids, different %ss have become one",
+                              what, id, what);
+            return;
+        }
+    }
+}
+
 static sr_status read_files(sr_reader *reader, const sr_store *store, const char *database,
                             const char *const *logs, int64_t log_count, sr_error *error) {
     if (store && log_count > 0 && !sr_store_facts(store)->has_times)
@@ -119,6 +141,8 @@ static sr_status read_files(sr_reader *reader, const sr_store *store, const char
     }
     if (!store && reader->draft.count == 0)
         return SR_FAIL(error, "found no events in %s, so %s was not written", logs[0], database);
+    warn_of_merged_ids(&reader->draft.users, "user", reader->reporter);
+    warn_of_merged_ids(&reader->draft.items, "item", reader->reporter);
     return reader->settings->items ? sr_read_items(reader, reader->settings->items, error) : SR_OK;
 }
 

@@ -145,6 +145,16 @@ static void the_layout_is_reported(void **state) {
     assert_contains(ingest_messages(), "no time column, so file order is used");
 }
 
+static void ids_that_stand_for_many_get_a_warning(void **state) {
+    (void)state;
+    assert_string_equal(ingest_text("user;item\nNULL;4,00638E+12\n", (sr_ingest_settings){0}),
+                        "NULL: 4,00638E+12\n");
+    assert_contains(ingest_messages(), "warning: 'NULL' is taken for one user");
+    assert_contains(ingest_messages(), "warning: the item id '4,00638E+12' looks like a rounded");
+    ingest_text("user;item\nnullah;4.5\n", (sr_ingest_settings){0});
+    assert_null(strstr(ingest_messages(), "warning"));
+}
+
 static void skipped_rows_are_listed_and_counted(void **state) {
     (void)state;
     write_text("log", "user,item,time\nu,a,1\nv,b,x\nw,\"c\"d,2\nu,e,3\nx,y\n");
@@ -229,6 +239,7 @@ int main(void) {
         scratch_test(readable_files_give_their_events),
         scratch_test(other_files_get_their_cause),
         scratch_test(the_layout_is_reported),
+        scratch_test(ids_that_stand_for_many_get_a_warning),
         scratch_test(skipped_rows_are_listed_and_counted),
         scratch_test(other_encodings_need_their_name),
         scratch_test(limits_are_enforced),
