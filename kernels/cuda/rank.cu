@@ -141,17 +141,25 @@ __global__ void __launch_bounds__(THREADS)
     });
 }
 
+/* Whether a query has the very candidates of the one before it. One copy then serves both. */
+bool repeats_candidates(const sr_contest *contests, int64_t q) {
+    return q > 0 && contests[q].candidates == contests[q - 1].candidates &&
+           contests[q].candidate_count == contests[q - 1].candidate_count;
+}
+
 int64_t listed_items(const sr_ranking *ranking) {
     int64_t listed = 0;
     for (int64_t q = 0; q < ranking->queries.rows; q++) {
         const sr_contest &contest = ranking->contests[q];
-        listed += contest.excluded_count + (contest.candidates ? contest.candidate_count : 0);
+        listed += contest.excluded_count;
+        if (contest.candidates && !repeats_candidates(ranking->contests, q))
+            listed += contest.candidate_count;
     }
     return listed;
 }
 
 void pack_contests(const rank_buffers &host, const sr_ranking *ranking) {
-    int64_t used = 0;
+    int64_t used = 0, candidates = -1;
     auto append = [&](const int32_t *items, int64_t count) {
         if (count > 0)
             memcpy(host.lists + used, items, sizeof(int32_t) * count);
@@ -161,8 +169,9 @@ void pack_contests(const rank_buffers &host, const sr_ranking *ranking) {
     for (int64_t q = 0; q < ranking->queries.rows; q++) {
         const sr_contest &contest = ranking->contests[q];
         int64_t count = contest.candidates ? contest.candidate_count : ranking->table.rows;
-        host.contests[q] = {contest.candidates ? append(contest.candidates, count) : -1,
-                            append(contest.excluded, contest.excluded_count),
+        if (!repeats_candidates(ranking->contests, q))
+            candidates = contest.candidates ? append(contest.candidates, count) : -1;
+        host.contests[q] = {candidates, append(contest.excluded, contest.excluded_count),
                             static_cast<int>(count), static_cast<int>(contest.excluded_count),
                             contest.target};
     }

@@ -194,6 +194,45 @@ static void a_full_device_refuses_memory_and_goes_on(void **state) {
     sr_device_close(&device);
 }
 
+/* The device has room for the scores, and not for a copy of the candidates for each query. */
+static void queries_share_one_list_of_candidates(void **state) {
+    (void)state;
+    enum { QUERIES = 64, ITEMS = 20000, SHORTER = 30 };
+    static float values[ITEMS];
+    static int32_t candidates[ITEMS];
+    for (int i = 0; i < ITEMS; i++) {
+        values[i] = (float)(i + 1);
+        candidates[i] = i;
+    }
+    sr_contest contests[QUERIES];
+    for (int q = 0; q < QUERIES; q++)
+        contests[q] = (sr_contest){candidates, q == SHORTER ? 7 : ITEMS - 1, candidates + q, 1, 0};
+
+    sr_device device;
+    set_number("SHIM_MEMORY", 42 << 20);
+    assert_ok(open_shim(&device, &error));
+    const sr_backend *backend = &device.backend;
+    float *table = backend->allocate(device.state, sizeof values);
+    float *scratch = backend->allocate(device.state, backend->rank_scratch(QUERIES, ITEMS, 1) *
+                                                         (int64_t)sizeof(float));
+    assert_true(table && scratch);
+    backend->upload(device.state, table, values, sizeof values);
+    int32_t ranks[QUERIES];
+    sr_scored top[QUERIES];
+    sr_tensor queries = {table, .rows = QUERIES, .cols = 1, .stride = 1}, items = queries;
+    items.rows = ITEMS;
+    backend->rank(device.state, &(sr_ranking){queries, items, contests, ranks, top, 1, scratch});
+    assert_ok(backend->wait(device.state, &error));
+    assert_int_equal(ranks[0], SR_UNRANKED);
+    for (int q = 1; q < QUERIES; q++) {
+        assert_int_equal(ranks[q], q == SHORTER ? 7 : ITEMS - 2);
+        assert_int_equal(top[q].item, q == SHORTER ? 6 : ITEMS - 2);
+    }
+    backend->release(device.state, table);
+    backend->release(device.state, scratch);
+    sr_device_close(&device);
+}
+
 /* Far more than the ring of pinned buffers holds, with the source reused at once. */
 static void uploads_arrive_whole_and_in_order(void **state) {
     (void)state;
@@ -222,6 +261,7 @@ int main(void) {
         cmocka_unit_test(overruns_and_host_access_are_caught),
         cmocka_unit_test_teardown(the_failure_of_any_call_is_reported, reset_shim),
         cmocka_unit_test_teardown(a_full_device_refuses_memory_and_goes_on, reset_shim),
+        cmocka_unit_test_teardown(queries_share_one_list_of_candidates, reset_shim),
         cmocka_unit_test(uploads_arrive_whole_and_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
