@@ -63,8 +63,9 @@ static sr_status prepare_lane(lane *own, const sr_network_plan *plan, sr_error *
         plan->capacity.sequences, sr_model_item_count(plan->model), plan->model->settings.dim);
     own->scratch = device->backend.allocate(device->state, (floats + 1) * (int64_t)sizeof(float));
     if (!own->contests || !own->items || !own->query_times || !own->scratch)
-        return SR_FAIL(error, "out of memory on %s for ranking; lower --dim or --threads",
-                       device->name);
+        return SR_FAIL(error, "out of memory on %s for ranking; %s", device->name,
+                       device->on_host ? "lower --dim or --threads"
+                                       : "use --device cpu, or in training lower --batch");
     return SR_OK;
 }
 

@@ -60,16 +60,22 @@ int64_t sr_tape_bytes(const sr_tape *tape) {
            (tape->saved_floats + tape->scratch_floats) * (int64_t)sizeof(float) + SR_ALIGNMENT;
 }
 
+/* On a GPU, scoring takes a fixed number of tokens, beside the memory that training holds. */
+static const char *remedy_for_memory(const sr_tape *tape) {
+    if (tape->device->on_host)
+        return "lower --max-len or --dim";
+    return tape->training ? "lower --batch or --max-len"
+                          : "use --device cpu, or in training lower --batch or --dim";
+}
+
 sr_status sr_tape_allocate(sr_tape *tape, sr_error *error) {
     if (tape->out_of_memory)
         return SR_NO_MEMORY(error);
     const sr_device *device = tape->device;
     tape->memory = device->backend.allocate(device->state, sr_tape_bytes(tape));
     if (!tape->memory)
-        return SR_FAIL(error, "out of memory on %s for %.2f GB of activations; lower %s",
-                       device->name, sr_tape_bytes(tape) / 1e9,
-                       tape->training && !device->on_host ? "--batch or --max-len"
-                                                          : "--max-len or --dim");
+        return SR_FAIL(error, "out of memory on %s for %.2f GB of activations; %s", device->name,
+                       sr_tape_bytes(tape) / 1e9, remedy_for_memory(tape));
     sr_arena block = {.base = tape->memory};
     tape->constants.base = sr_arena_take(&block, tape->constants.used, 1);
     tape->values.base = sr_arena_take(&block, tape->values.used, 1);

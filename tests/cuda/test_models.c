@@ -110,6 +110,13 @@ static void a_full_gpu_names_the_setting_to_lower(void **state) {
     assert_contains(result.err, "out of memory on cuda");
     assert_contains(result.err, "lower --batch");
     assert_false(file_exists("m"));
+
+    run_ok("train data.db --model ssm -o m --device cpu --epochs 1 --eval-every 0 --max-len 2");
+    setenv("SHIM_MEMORY", "40000000", 1);
+    result = run_seqrec("eval data.db m --device cuda");
+    unsetenv("SHIM_MEMORY");
+    assert_int_equal(result.status, 1);
+    assert_contains(result.err, "of activations; use --device cpu");
 }
 
 static void auto_takes_a_gpu_or_says_why_not(void **state) {
