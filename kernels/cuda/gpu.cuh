@@ -172,7 +172,7 @@ inline factor transposed(tensor x) {
 
 enum class product { overwrite, add };
 
-/* TF32 is for training alone, so that a history scores the same in any batch and on any device. */
+/* TF32 is for training alone, so that scores on a GPU differ from the CPU's only by rounding. */
 enum class arithmetic { exact, training };
 
 inline arithmetic arithmetic_for(const sr_op *op) {
