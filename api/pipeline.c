@@ -121,6 +121,7 @@ static sr_status evaluate(sr_api_call *call, const char *database, const char *p
     sr_status status = load_dataset(&dataset, call, database, model, options.seen);
     if (status == SR_OK)
         status = sr_device_open(&device, &options.device, error);
+    sr_device_warn(&device, &call->reporter);
     sr_rank_job job = {model, dataset, &options.settings, &device, &call->reporter};
     if (status == SR_OK)
         status = sr_evaluate(&evaluation, &job, error);
