@@ -97,6 +97,7 @@ void sr_service_close(sr_service *service) {
     sr_recommender_free(service->recommender);
     sr_pool_free(service->readers);
     sr_store_close(service->store);
+    sr_stamps_free(&service->stamps);
     pthread_rwlock_destroy(&service->model_lock);
     pthread_mutex_destroy(&service->store_lock);
     free(service);
@@ -148,15 +149,10 @@ static sr_status check_writable(const sr_service *service, sr_error *error) {
     return SR_OK;
 }
 
-/* Events without a time get the present, a millisecond apart, so that they keep their order under
- * any --ties and none is taken for a repeat of another. */
-static void stamp(sr_service *service, sr_event *events, int64_t count) {
+static int64_t unix_milliseconds(void) {
     struct timespec clock;
     clock_gettime(CLOCK_REALTIME, &clock);
-    int64_t now = (int64_t)clock.tv_sec * 1000 + clock.tv_nsec / 1000000;
-    for (int64_t i = 0; i < count; i++)
-        if (events[i].time == SR_UNSET)
-            events[i].time = service->last_stamp = sr_max(now, service->last_stamp + 1);
+    return (int64_t)clock.tv_sec * 1000 + clock.tv_nsec / 1000000;
 }
 
 sr_status sr_service_add(json_t **reply, sr_service *service, const sr_event_list *list,
@@ -169,8 +165,9 @@ sr_status sr_service_add(json_t **reply, sr_service *service, const sr_event_lis
     int64_t added = 0;
     if (status == SR_OK) {
         pthread_mutex_lock(&service->store_lock);
-        stamp(service, events, list->count);
-        status = sr_store_add(&added, service->store, events, list->count, error);
+        status = sr_stamps_give(&service->stamps, events, list->count, unix_milliseconds(), error);
+        if (status == SR_OK)
+            status = sr_store_add(&added, service->store, events, list->count, error);
         pthread_mutex_unlock(&service->store_lock);
     }
     free(events);

@@ -8,6 +8,7 @@
 #include "core/progress.h"
 #include "serve/metrics.h"
 #include "serve/recommender.h"
+#include "serve/stamps.h"
 
 typedef struct sr_service_settings {
     const char *data;
@@ -30,7 +31,7 @@ typedef struct sr_service {
     sr_pool *readers; /* Of connections; NULL without a database. */
     pthread_mutex_t store_lock;
     sr_store *store;
-    int64_t last_stamp; /* The latest time given to an event that had none. */
+    sr_stamps stamps;
 } sr_service;
 
 /* The arguments must outlive the service. */
