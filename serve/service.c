@@ -1,6 +1,7 @@
 #include "serve/service.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #define FIELD(name) offsetof(sr_service_settings, name)
@@ -17,13 +18,34 @@ const sr_setting sr_service_settings_table[] = {
     {0},
 };
 
-static sr_status make_reader(void **store, void *context, sr_error *error) {
-    const sr_service *service = context;
-    return sr_store_open((sr_store **)store, service->settings->data, SR_STORE_READ, error);
+/* A connection, and the file that it was opened on. */
+typedef struct reader {
+    sr_store *store;
+    struct stat file;
+} reader;
+
+static sr_status make_reader(void **made, void *context, sr_error *error) {
+    (void)context;
+    *made = sr_allocate(1, sizeof(reader));
+    return *made ? SR_OK : SR_NO_MEMORY(error);
 }
 
-static void release_reader(void *store) {
-    sr_store_close(store);
+static void release_reader(void *self) {
+    sr_store_close(((reader *)self)->store);
+    free(self);
+}
+
+/* A read-only server holds no lock between requests, so its database can be replaced. Connections
+ * opened before and after that must not answer from different files. */
+static sr_status connect_reader(reader *self, const char *path, sr_error *error) {
+    struct stat file = {0};
+    bool replaced = stat(path, &file) == 0 &&
+                    (file.st_dev != self->file.st_dev || file.st_ino != self->file.st_ino);
+    if (self->store && !replaced)
+        return SR_OK;
+    sr_store_close(self->store);
+    self->file = file;
+    return sr_store_open(&self->store, path, SR_STORE_READ, error);
 }
 
 /* Asks the model one question, so that one that cannot answer is refused before it serves. */
@@ -65,7 +87,7 @@ static sr_status open_database(sr_service *service, sr_error *error) {
     const sr_service_settings *settings = service->settings;
     SR_TRY(sr_store_open(&service->store, settings->data,
                          settings->read_only ? SR_STORE_READ : SR_STORE_SERVE, error));
-    return sr_pool_create(&service->readers, (sr_pool_maker){make_reader, release_reader, service},
+    return sr_pool_create(&service->readers, (sr_pool_maker){make_reader, release_reader, NULL},
                           settings->threads, error);
 }
 
@@ -128,14 +150,22 @@ static void count_reply(sr_metrics *metrics, const json_t *reply) {
 
 sr_status sr_service_recommend(json_t **reply, sr_service *service, const sr_request *request,
                                sr_error *error) {
-    void *store = NULL;
+    reader *lent = NULL;
     if (request->user && service->readers)
-        SR_TRY(sr_pool_take(&store, service->readers, error));
-    pthread_rwlock_rdlock(&service->model_lock);
-    sr_status status = sr_recommend(reply, service->recommender, request, store, error);
-    pthread_rwlock_unlock(&service->model_lock);
-    if (store)
-        sr_pool_give(service->readers, store);
+        SR_TRY(sr_pool_take((void **)&lent, service->readers, error));
+    const sr_service_settings *settings = service->settings;
+    /* A server that writes stays with the file that takes its events. */
+    sr_status status = lent && (!lent->store || settings->read_only)
+                           ? connect_reader(lent, settings->data, error)
+                           : SR_OK;
+    if (status == SR_OK) {
+        pthread_rwlock_rdlock(&service->model_lock);
+        status =
+            sr_recommend(reply, service->recommender, request, lent ? lent->store : NULL, error);
+        pthread_rwlock_unlock(&service->model_lock);
+    }
+    if (lent)
+        sr_pool_give(service->readers, lent);
     if (status == SR_OK)
         count_reply(&service->metrics, *reply);
     return status;

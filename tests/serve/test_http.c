@@ -94,6 +94,17 @@ static void events_count_at_once_and_survive_a_kill(void **state) {
     assert_false(file_exists("shop.db-wal"));
 }
 
+static void a_read_only_server_follows_a_replaced_database(void **state) {
+    (void)state;
+    serve("markov", "m --data shop.db --read-only");
+    same_as_command("{'user':'u1'}", "--data shop.db --user u1");
+    run_ok("sample -o other.csv --users 10 --items 20 --events 60");
+    run_ok("ingest other.csv -o shop.db --replace");
+    expect(RECOMMEND, NULL, "{'user':'u1'}", 200, "\"source\":\"popular\"");
+    same_as_command("{'user':'synthetic-1'}", "--data shop.db --user synthetic-1");
+    assert_int_equal(server_finish(SIGTERM), 0);
+}
+
 static void bad_requests_get_a_reason(void **state) {
     (void)state;
     serve("popular", "m --data shop.db --max-history 3 --max-k 5");
@@ -267,6 +278,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         server_test(replies_equal_the_commands),
         server_test(events_count_at_once_and_survive_a_kill),
+        server_test(a_read_only_server_follows_a_replaced_database),
         server_test(bad_requests_get_a_reason),
         server_test(limits_hold),
         server_test(other_origins_cannot_write),
