@@ -1,5 +1,6 @@
 /* Loading a model, and recommending from it. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/call.h"
 #include "core/file.h"
@@ -51,6 +52,21 @@ void seqrec_model_free(seqrec_model *model) {
     free(model);
 }
 
+/* seqrec_options_set spells lists and switches as text; a request wants their JSON types. */
+static sr_status read_spelled(json_t *values, sr_error *error) {
+    static const char *const lists[] = {"times", "candidates", "exclude"};
+    for (int64_t i = 0; i < SR_COUNT(lists); i++) {
+        json_t *record = json_incref(json_object_get(values, lists[i]));
+        sr_status status = sr_request_put_list(values, lists[i], json_string_value(record), error);
+        json_decref(record);
+        SR_TRY(status);
+    }
+    const char *explain = json_string_value(json_object_get(values, "explain"));
+    if (explain && (!strcmp(explain, "true") || !strcmp(explain, "false")))
+        json_object_set_new(values, "explain", json_boolean(!strcmp(explain, "true")));
+    return SR_OK;
+}
+
 /* Begins a call whose options become a request. */
 static sr_status begin_request(sr_api_call *call, const seqrec_options *options, bool given,
                                size_t k) {
@@ -59,6 +75,7 @@ static sr_status begin_request(sr_api_call *call, const seqrec_options *options,
     for (int64_t i = 0; i < SR_COUNT(arguments); i++)
         if (json_object_get(call->values, arguments[i]))
             return SR_MISUSE(&call->error, "`%s` is an argument, not an option", arguments[i]);
+    SR_TRY(read_spelled(call->values, &call->error));
     json_t *count = json_integer(k < INT32_MAX ? (json_int_t)k : INT32_MAX);
     return json_object_set_new(call->values, "k", count) == 0 ? SR_OK : SR_NO_MEMORY(&call->error);
 }

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "core/csv.h"
 #include "core/file.h"
 #include "core/table.h"
 #include "serve/everyone.h"
@@ -57,19 +56,6 @@ static sr_status check_flags(const flags *given, sr_error *error) {
     return SR_OK;
 }
 
-static sr_status put_list(json_t *request, const char *name, const char *record, sr_error *error) {
-    if (!record)
-        return SR_OK;
-    sr_strings fields = {0};
-    sr_status status = sr_csv_split(&fields, record, name, error);
-    if (status == SR_OK)
-        status = sr_request_append(request, name, NULL, error);
-    for (int64_t i = 0; status == SR_OK && i < fields.count; i++)
-        status = sr_request_append(request, name, sr_strings_at(&fields, i), error);
-    sr_strings_free(&fields);
-    return status;
-}
-
 static sr_status fill_request(json_t *request, const flags *given, sr_error *error) {
     if (json_object_set_new(request, "k", json_integer(given->k)) != 0)
         return SR_NO_MEMORY(error);
@@ -77,10 +63,10 @@ static sr_status fill_request(json_t *request, const flags *given, sr_error *err
     SR_TRY(sr_request_put(request, "seen", given->seen, error));
     SR_TRY(sr_request_put(request, "now", given->now, error));
     SR_TRY(sr_request_put(request, "time_format", given->time_format, error));
-    SR_TRY(put_list(request, "history", given->history, error));
-    SR_TRY(put_list(request, "times", given->times, error));
-    SR_TRY(put_list(request, "candidates", given->candidates, error));
-    return put_list(request, "exclude", given->exclude, error);
+    SR_TRY(sr_request_put_list(request, "history", given->history, error));
+    SR_TRY(sr_request_put_list(request, "times", given->times, error));
+    SR_TRY(sr_request_put_list(request, "candidates", given->candidates, error));
+    return sr_request_put_list(request, "exclude", given->exclude, error);
 }
 
 static void warn_of(const sr_call *call, const json_t *reply) {

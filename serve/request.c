@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/csv.h"
 #include "serve/members.h"
 
 #define SEEN_WORDS "exclude|keep"
@@ -78,6 +79,20 @@ sr_status sr_request_append(json_t *object, const char *name, const char *text, 
     if (text && json_array_append_new(json_object_get(object, name), json_string(text)) != 0)
         return not_text(name, error);
     return SR_OK;
+}
+
+sr_status sr_request_put_list(json_t *object, const char *name, const char *record,
+                              sr_error *error) {
+    if (!record)
+        return SR_OK;
+    sr_strings fields = {0};
+    sr_status status = sr_csv_split(&fields, record, name, error);
+    if (status == SR_OK)
+        status = sr_request_append(object, name, NULL, error);
+    for (int64_t i = 0; status == SR_OK && i < fields.count; i++)
+        status = sr_request_append(object, name, sr_strings_at(&fields, i), error);
+    sr_strings_free(&fields);
+    return status;
 }
 
 sr_status sr_request_time(int64_t *time, sr_times *column, const json_t *value, const char *name,

@@ -38,6 +38,10 @@ sr_status sr_request_read_filters(sr_request *request, const json_t *object, sr_
 sr_status sr_request_put(json_t *object, const char *name, const char *text, sr_error *error);
 sr_status sr_request_append(json_t *object, const char *name, const char *text, sr_error *error);
 
+/* Appends the fields of a list flag's CSV record. For NULL, does nothing. */
+sr_status sr_request_put_list(json_t *object, const char *name, const char *record,
+                              sr_error *error);
+
 /* Reads a number or text as ingest reads a log's time, into milliseconds. The values of one list
  * share a `column`, and must agree as those of a log do. */
 sr_status sr_request_time(int64_t *time, sr_times *column, const json_t *value, const char *name,

@@ -112,6 +112,24 @@ static void lists_equal_the_commands(void **state) {
     seqrec_model_free(model);
 }
 
+static void a_requests_options_can_be_spelled_as_flags(void **state) {
+    (void)state;
+    seqrec_model *model = shop_model();
+    const char *history[] = {"i1", "i2"};
+    seqrec_options *options = options_from("{}");
+    seqrec_options_set(options, "candidates", "i3,i4,\"a,b\"");
+    seqrec_options_set(options, "exclude", "i3");
+    seqrec_options_set(options, "times", "1700000000,1700000001");
+    seqrec_options_set(options, "explain", "true");
+    seqrec_result *result = succeeded(seqrec_recommend(model, history, 2, 10, options));
+    assert_int_equal(seqrec_result_count(result), 1);
+    assert_string_equal(seqrec_result_item(result, 0), "i4");
+    assert_string_equal(seqrec_result_text(result, "unknown_items/0"), "a,b");
+    assert_string_equal(seqrec_result_text(result, "history/1/item"), "i2");
+    seqrec_result_free(result);
+    seqrec_model_free(model);
+}
+
 static void mistakes_are_results(void **state) {
     (void)state;
     seqrec_model *model = shop_model(), *other = model;
@@ -215,6 +233,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(the_library_does_what_the_commands_do),
         scratch_test(lists_equal_the_commands),
+        scratch_test(a_requests_options_can_be_spelled_as_flags),
         scratch_test(mistakes_are_results),
         scratch_test(a_stopped_run_resumes),
         scratch_test(threads_share_a_model),
