@@ -10,6 +10,7 @@ import ctypes
 import operator
 import os
 import tempfile
+import uuid
 import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -51,7 +52,7 @@ __version__: str = native.seqrec_version().decode()
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 Table: TypeAlias = "AnyPath | pd.DataFrame"
-Id: TypeAlias = str | SupportsIndex
+Id: TypeAlias = str | bytes | SupportsIndex | float | uuid.UUID
 
 
 def settings(function: Literal["ingest", "train", "evaluate", "load", "recommend_all"]) -> Settings:
@@ -74,10 +75,13 @@ def ingest(
     **options: object,
 ) -> Result:
     """Reads one log or several into a database. `items` gives their titles and tags."""
+    sources = log if isinstance(log, list | tuple) else [log]
+    if sources:
+        options |= _frames.name_columns(sources[0], options)
     with _scratch() as folder:
         logs = [
             _frames.as_file(one, folder / (f"frame-{number + 1}.csv" if number else "frame.csv"))
-            for number, one in enumerate(log if isinstance(log, list | tuple) else [log])
+            for number, one in enumerate(sources)
         ]
         if items is not None:
             options["items"] = _frames.as_file(items, folder / "items.csv")
@@ -123,16 +127,17 @@ def evaluate(
 
 
 def _id(value: Id) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(operator.index(value))
+    text = _frames.spell_id(value)
+    if text is None:
+        raise TypeError(f"an id must be text or a whole number, not {value!r}")
+    return text
 
 
 def _ids(values: Iterable[Id] | None, name: str) -> list[str] | None:
     if isinstance(values, str | bytes):
         raise TypeError(f"{name} must be a list of ids, not one string")
+    if getattr(values, "ndim", 1) != 1:  # A frame would yield the names of its columns.
+        raise TypeError(f"{name} must be a list of ids, or one column of a frame")
     return None if values is None else [_id(value) for value in values]
 
 

@@ -1,11 +1,14 @@
 """The Python package, as it is installed. docs/python.md says how to run these."""
 
+import contextlib
 import datetime
 import logging
 import os
 import pickle
 import signal
+import sqlite3
 import threading
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -93,6 +96,45 @@ def test_ids_stay_as_they_are():
     assert reply.to_frame().columns.tolist() == ["rank", "item", "score"]
 
 
+def stored(query):
+    with contextlib.closing(sqlite3.connect("log.db")) as database:
+        return database.execute(query).fetchall()
+
+
+@pytest.mark.parametrize(
+    "dtype", ["float32", "Float64", "Int64", "category", "object", "Sparse[float]"]
+)
+def test_whole_numbers_are_the_same_ids_in_any_column(dtype):
+    items = pd.Series([7.0, np.nan, 8.0]).astype(dtype)
+    frame = pd.DataFrame({"user": "u", "item": items, "rating": np.float32(4.1)}).set_axis([5] * 3)
+    before = frame.copy()
+    seqrec.ingest(frame, "log.db", skip_bad_rows=True)
+    assert stored("SELECT item, rating FROM log") == [("7", 4.1), ("8", 4.1)]
+    pd.testing.assert_frame_equal(frame, before)
+    seqrec.train("log.db", "popular", "m", split="none")
+    assert seqrec.load("m").recommend(frame["item"].dropna().to_numpy())["unknown_items"] == []
+
+
+def test_objects_are_the_same_ids_in_a_frame_and_in_a_history():
+    ids = [b"caf\xc3\xa9", uuid.UUID(int=1), 7.0, 2**63 + 1]
+    texts = ["café", "00000000-0000-0000-0000-000000000001", "7", "9223372036854775809"]
+    tags = [["a", "b"], np.array(["c", "d"]), [], None]
+    items = pd.DataFrame({"item": ids, "genres": tags})
+    seqrec.ingest(pd.DataFrame({"user": "u", "item": ids, "blob": b"\xff"}), "log.db", items=items)
+    rows = stored("SELECT id, tags FROM items")
+    assert dict(rows) == dict(zip(texts, ["a|b", "c|d", None, None], strict=True))
+    seqrec.train("log.db", "popular", "m", split="none")
+    assert seqrec.load("m").recommend(ids)["unknown_items"] == []
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], ["a", "b", "c"]])
+def test_a_frames_labels_are_never_an_event(labels):
+    frame = pd.DataFrame([["x", "u", "i"]], columns=labels)
+    first = 1 if labels[0] == 0 else 2
+    seqrec.ingest(frame, "log.db", user_col=first, item_col=first + 1)
+    assert stored("SELECT user, item FROM log") == [("u", "i")]
+
+
 def test_errors_are_exceptions(log):
     with pytest.raises(seqrec.Error, match=r"missing\.csv") as failure:
         seqrec.ingest("missing.csv", "log.db")
@@ -108,7 +150,7 @@ def test_errors_are_exceptions(log):
     for wrong in {"k": -1}, {"user": "u1"}, {"exclud": [1]}, {"now": object()}, {"times": [1, 2]}:
         with pytest.raises(seqrec.UsageError):
             model.recommend([1], **wrong)
-    for history in "12", [1.5], [None]:
+    for history in "12", [1.5], [None], [np.nan], [pd.NA], [True], log:
         with pytest.raises(TypeError):
             model.recommend(history)
     with pytest.raises(TypeError, match="load its file again"):
