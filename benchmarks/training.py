@@ -11,8 +11,8 @@ Both jobs use width 64, 2 blocks, 2 heads, each user's latest window and the ful
 standard job has windows of 50 and 256 to a batch; the long job 200 and 128. Our time is the median
 `train_seconds` that `seqrec train` reports, over at least three epochs for SASRec. Useful work is
 6 * targets * (items * width + 12 * blocks * width^2), which leaves attention out. Evaluation is the
-whole `seqrec eval` command, loading included. The peers are timed on a share of an epoch, after a
-warm-up, with the same number of threads.
+whole `seqrec eval` command, loading included: the median of three. The peers are timed on a share
+of an epoch, after a warm-up, with the same number of threads.
 """
 
 import argparse
@@ -170,7 +170,8 @@ def sasrec_rows(bench: Bench) -> Iterator[Row]:
 
     device = ("--device", "cpu", "--threads", bench.options.threads)
     model = bench.model_file("sasrec")
-    took = execute(bench.seqrec, "eval", bench.database, model, *device, "--json").seconds
+    command = (bench.seqrec, "eval", bench.database, model, *device, "--json")
+    took = statistics.median(execute(*command).seconds for _ in range(3))
     what = f"evaluating all users, {took:.2f} s, against an epoch"
     yield judged(what, took / seconds, "x", most=job.most.get("evaluation"))
 

@@ -1,4 +1,5 @@
-/* The encoders. Each maps the embedded tokens [T, D] to their outputs [T, D]. */
+/* The encoders. Each maps the embedded tokens [T, D] to their outputs [T, D], or to the
+ * picked ones after sr_done_mixing. */
 #ifndef SEQREC_MODELS_ENCODERS_H
 #define SEQREC_MODELS_ENCODERS_H
 

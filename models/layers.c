@@ -15,6 +15,11 @@ sr_tensor sr_gather(sr_net *net, sr_tensor base, sr_tensor table, sr_index index
     return sr_tape_add(&net->tape, (sr_op){SR_OP_GATHER, {table, base}, {y}, .index = index});
 }
 
+sr_tensor sr_done_mixing(sr_net *net, sr_tensor h) {
+    bool picks_suffice = !net->tape.training && net->block == net->settings->layers - 1;
+    return picks_suffice ? sr_gather(net, SR_NONE, h, SR_BY_PICK) : h;
+}
+
 sr_tensor sr_product(sr_net *net, sr_tensor base, sr_tensor x, sr_tensor w, int64_t groups) {
     sr_tensor y = sr_tape_tensor(&net->tape, x, groups * w.cols);
     return sr_tape_add(&net->tape, (sr_op){SR_OP_LINEAR, {x, w, base}, {y}, .groups = groups});

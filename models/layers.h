@@ -11,6 +11,10 @@ sr_tensor sr_apply(sr_net *net, sr_op op);
 /* base + table[index] */
 sr_tensor sr_gather(sr_net *net, sr_tensor base, sr_tensor table, sr_index index);
 
+/* Call it where a block has done mixing tokens. In the last block, inference then goes on with the
+ * picked rows alone. Training keeps them all, since dropout is keyed by token. */
+sr_tensor sr_done_mixing(sr_net *net, sr_tensor h);
+
 /* base + x w, where w is block-diagonal if `groups` > 1. */
 sr_tensor sr_product(sr_net *net, sr_tensor base, sr_tensor x, sr_tensor w, int64_t groups);
 

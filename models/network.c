@@ -40,7 +40,9 @@ static sr_network_outputs write_network(sr_net *net, float *log_counts) {
     x = sr_gather(net, x, positions, SR_BY_POSITION);
     x = sr_add_dropout(net, SR_NONE, sr_layer_norm(net, "input_norm", x).y);
 
-    sr_tensor y = sr_gather(net, SR_NONE, model->kind->encoder(net, x), SR_BY_PICK);
+    sr_tensor y = model->kind->encoder(net, x);
+    if (y.extent == SR_TOKENS)
+        y = sr_gather(net, SR_NONE, y, SR_BY_PICK);
     y = sr_layer_norm(net, "output_norm", y).y;
     sr_tensor table = sr_rows(items, 0, sr_model_item_count(model));
     if (settings->similarity == SR_SIMILARITY_COSINE) {

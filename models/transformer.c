@@ -27,6 +27,6 @@ static sr_tensor feed_forward(sr_net *net, sr_tensor h) {
 sr_tensor sr_transformer_encode(sr_net *net, sr_tensor h) {
     if (sr_net_require_heads(net))
         while (sr_net_next_block(net))
-            h = feed_forward(net, attend(net, h));
+            h = feed_forward(net, sr_done_mixing(net, attend(net, h)));
     return h;
 }

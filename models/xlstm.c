@@ -76,7 +76,7 @@ static sr_tensor slstm_block(sr_net *net, sr_tensor x) {
     cell.in[3] = slstm_gate(net, "output_gate", w, SR_ZEROS);
     cell.in[4] = sr_net_matrix(net, "recurrent", NULL, 4 * width, head, DECAYING_ZEROS);
     sr_tensor h = sr_head_norm(net, "cell_norm", sr_add_dropout(net, SR_NONE, sr_apply(net, cell)));
-    x = sr_apply(net, (sr_op){SR_OP_BLEND, {h, SR_NONE, x}});
+    x = sr_done_mixing(net, sr_apply(net, (sr_op){SR_OP_BLEND, {h, SR_NONE, x}}));
 
     int64_t inner = sr_round_up((13 * width + 9) / 10, 8);
     sr_tensor ab = project(net, "ffn_up", sr_layer_norm(net, "ffn_norm", x).y, 2 * inner, 1);
