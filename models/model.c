@@ -34,6 +34,7 @@ static sr_status copy_catalogue(sr_model *model, const sr_catalogue *catalogue, 
     for (int64_t i = 0; titles && i < titles->count; i++)
         SR_TRY(sr_strings_add(&model->titles, sr_strings_at(titles, i),
                               sr_strings_length(titles, i), error));
+    model->logged_items = ids->count;
     model->item_counts = sr_allocate(ids->count, sizeof *model->item_counts);
     if (!model->item_counts)
         return SR_NO_MEMORY(error);

@@ -22,6 +22,7 @@ typedef struct sr_model {
     sr_ids items;         /* Indexed as in the dataset that it was trained on. */
     sr_strings titles;    /* One for each item, "" where unknown; or none at all. */
     int64_t *item_counts; /* [items] training events. */
+    int64_t logged_items; /* The first so many are the log's. The rest have only tags. */
 
     sr_weights weights;         /* Empty for a baseline. */
     sr_transitions transitions; /* Empty unless the kind counts them. */
