@@ -7,6 +7,7 @@
 #include "core/csv.h"
 #include "core/file.h"
 #include "core/hash.h"
+#include "core/random.h"
 #include "eval/records.h"
 
 #define REPEAT_WARNING_SHARE 0.05
@@ -27,19 +28,28 @@ static const char *why_no_targets(sr_split split) {
                  "--test-from, or use --split last";
 }
 
-sr_status sr_cases_create(sr_cases *cases, const sr_dataset *dataset, sr_part part,
+sr_status sr_cases_sample(sr_cases *cases, const sr_dataset *dataset, sr_part part, int64_t most,
                           sr_error *error) {
     *cases = (sr_cases){0};
     if (!dataset->targets[part])
         return SR_FAIL(error, "there are no %s targets: %s",
                        part == SR_PART_TEST ? "test" : "validation",
                        why_no_targets(dataset->protocol.split));
-    cases->at = sr_allocate(dataset->targets[part], sizeof *cases->at);
+    int64_t left = dataset->targets[part], wanted = most ? sr_min(most, left) : left;
+    cases->at = sr_allocate(wanted, sizeof *cases->at);
     if (!cases->at)
         return SR_NO_MEMORY(error);
     const int32_t *positions = sr_dataset_positions(dataset, part);
-    for (int32_t user = 0; user < dataset->users.names.count; user++) {
+    /* Not keyed by the fingerprint, which would let the test targets choose who is validated. */
+    uint64_t key = sr_protocol_key(&dataset->protocol, SR_DRAW_USERS, "");
+    for (int32_t user = 0; cases->count < wanted; user++) {
         if (positions[user] < 0)
+            continue;
+        /* Selection sampling: the chance is the places still open over the targets still to come.
+         */
+        int64_t draw = sr_random_below(key, (uint64_t)left, left);
+        left--;
+        if (draw >= wanted - cases->count)
             continue;
         int32_t item = dataset->events[dataset->offsets[user] + positions[user]];
         sr_case *one = &cases->at[cases->count++];
@@ -47,6 +57,11 @@ sr_status sr_cases_create(sr_cases *cases, const sr_dataset *dataset, sr_part pa
         identify(cases, one, sr_ids_at(&dataset->users, user), sr_ids_at(&dataset->items, item));
     }
     return SR_OK;
+}
+
+sr_status sr_cases_create(sr_cases *cases, const sr_dataset *dataset, sr_part part,
+                          sr_error *error) {
+    return sr_cases_sample(cases, dataset, part, 0, error);
 }
 
 void sr_cases_free(sr_cases *cases) {

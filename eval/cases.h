@@ -22,6 +22,11 @@ typedef struct sr_cases {
 sr_status sr_cases_create(sr_cases *cases, const sr_dataset *dataset, sr_part part,
                           sr_error *error);
 
+/* Lists `most` of them, or all if that is 0 or there are no more. Every such subset is as likely as
+ * any other. The draw depends only on the number of targets and on --protocol-seed. */
+sr_status sr_cases_sample(sr_cases *cases, const sr_dataset *dataset, sr_part part, int64_t most,
+                          sr_error *error);
+
 void sr_cases_free(sr_cases *cases);
 
 /* The items [history_length] that the user really had before the target, whatever --noise did. */

@@ -34,7 +34,13 @@ sr_status sr_protocol_from_record(sr_protocol *protocol, const json_t *record, s
 sr_status sr_protocol_arrange(sr_log *log, const sr_protocol *protocol, sr_error *error);
 
 /* What the protocol draws at random. Changing a number changes fingerprints and results. */
-typedef enum sr_draw { SR_DRAW_TIES, SR_DRAW_NOISE, SR_DRAW_VALID, SR_DRAW_TEST } sr_draw;
+typedef enum sr_draw {
+    SR_DRAW_TIES,
+    SR_DRAW_NOISE,
+    SR_DRAW_VALID,
+    SR_DRAW_TEST,
+    SR_DRAW_USERS
+} sr_draw;
 
 /* The key of one user's draws. It depends on their id and on no other user. */
 uint64_t sr_protocol_key(const sr_protocol *protocol, sr_draw draw, const char *user);

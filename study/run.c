@@ -104,7 +104,7 @@ sr_status sr_run_try(double *ndcg, sr_run *run, sr_error *error) {
     sr_status status = load(&ready, run, error);
     *ndcg = recorded_validation(run);
     if (status == SR_OK && isnan(*ndcg))
-        status = sr_validate(ndcg, ready.model, run->venue->dataset, &ready.device,
+        status = sr_validate(ndcg, ready.model, run->venue->dataset, 0, &ready.device,
                              run->venue->reporter, error);
     unload(&ready);
     return status;

@@ -129,7 +129,8 @@ static sr_status finish_epoch(fitting *fit, sr_error *error) {
     int64_t every = plan->settings.eval_every;
     bool validates = every && (epoch % every == 0 || epoch == plan->settings.epochs);
     if (validates)
-        SR_TRY(sr_validate(&score, fit->model, plan->dataset, plan->device, plan->reporter, error));
+        SR_TRY(
+            sr_validate(&score, fit->model, plan->dataset, 0, plan->device, plan->reporter, error));
     bool best = validates && (!state->best_epoch || score > state->best_score);
     if (best) {
         state->best_epoch = epoch;

@@ -33,7 +33,7 @@ static sr_evaluation evaluate(trial asked) {
     assert_ok(sr_evaluate(&evaluation, &(sr_rank_job){model, dataset, &settings, &device}, &error));
     if (settings.on == SR_PART_VALID) {
         double ndcg;
-        assert_ok(sr_validate(&ndcg, model, dataset, &device, NULL, &error));
+        assert_ok(sr_validate(&ndcg, model, dataset, 0, &device, NULL, &error));
         assert_near(ndcg, number_at(evaluation.result, "overall.ndcg@10"), 0);
     }
     sr_device_close(&device);
@@ -201,6 +201,57 @@ static void sampled_rivals_are_a_uniform_part_of_the_full_contest(void **state) 
     sr_evaluation_free(&level);
 }
 
+static void a_sample_of_users_is_uniform_and_of_the_size_asked(void **state) {
+    (void)state;
+    make_letter_database("u0:abc u1:a u2:bcd u3:cde u4:ab u5:def u6:efg u7:b");
+    sr_dataset *dataset = load_dataset(NULL);
+    const int draws = 5000;
+    int pairs[8][8] = {0};
+    sr_cases cases;
+    for (dataset->protocol.seed = 0; dataset->protocol.seed < draws; dataset->protocol.seed++) {
+        assert_ok(sr_cases_sample(&cases, dataset, SR_PART_VALID, 2, &error));
+        assert_int_equal(cases.count, 2);
+        pairs[cases.at[0].user][cases.at[1].user]++;
+        sr_cases_free(&cases);
+    }
+    assert_ok(sr_cases_sample(&cases, dataset, SR_PART_VALID, 6, &error));
+    assert_int_equal(cases.count, 5);
+    for (int first = 0; first < 5; first++)
+        for (int second = first + 1; second < 5; second++)
+            assert_near(pairs[cases.at[first].user][cases.at[second].user], draws / 10.0, 85);
+    sr_cases_free(&cases);
+    sr_dataset_free(dataset);
+}
+
+static void validation_scores_the_same_sample_at_every_call(void **state) {
+    (void)state;
+    make_sample_database("d.db", 300, 40, 2400);
+    sr_evaluation full = evaluate((trial){.flags = FLAGS("on", "valid")});
+    sr_dataset *dataset = load_dataset(NULL);
+    sr_cases sample;
+    assert_ok(sr_cases_sample(&sample, dataset, SR_PART_VALID, 50, &error));
+    for (int64_t i = 0, at = 0; i < sample.count; i++) {
+        while (full.cases.at[at].user != sample.at[i].user)
+            at++;
+        sample.at[i].rank = full.cases.at[at].rank;
+    }
+    double expected = sr_metric_mean((sr_metric){SR_NDCG, 10}, &sample, NULL), ndcg;
+    assert_true(expected != number_at(full.result, "overall.ndcg@10"));
+    sr_model *model = model_for(dataset, "popular", "{}", dataset->item_counts);
+    const sr_device_kind kinds[] = {SR_DEVICE_CPU, SR_DEVICE_REFERENCE};
+    for (int i = 0; i < SR_COUNT(kinds); i++) {
+        sr_device device = open_device(kinds[i]);
+        assert_ok(sr_validate(&ndcg, model, dataset, 50, &device, NULL, &error));
+        assert_near(ndcg, expected, 0);
+        sr_device_close(&device);
+        dataset->fingerprint++; /* As other test targets would change it. */
+    }
+    sr_model_free(model);
+    sr_cases_free(&sample);
+    sr_dataset_free(dataset);
+    sr_evaluation_free(&full);
+}
+
 static void a_query_holds_the_latest_events_and_the_targets_time(void **state) {
     (void)state;
     make_database("d.db", "user,item,time\nt,a,9\nu,a,1\nu,b,2\nu,c,3\nu,d,4\n", NULL);
@@ -252,6 +303,8 @@ int main(void) {
         scratch_test(slices_add_up_to_the_whole),
         cmocka_unit_test(equal_values_stay_in_the_lower_slice),
         scratch_test(sampled_rivals_are_a_uniform_part_of_the_full_contest),
+        scratch_test(a_sample_of_users_is_uniform_and_of_the_size_asked),
+        scratch_test(validation_scores_the_same_sample_at_every_call),
         scratch_test(a_query_holds_the_latest_events_and_the_targets_time),
         scratch_test(ranks_come_back_from_their_file),
     };
