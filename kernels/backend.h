@@ -49,6 +49,29 @@ typedef struct sr_update {
     double *loss_total;
 } sr_update;
 
+/* The optimiser's state is these blocks end to end, each laid out like the weights. */
+enum { SR_STATE_WEIGHTS, SR_STATE_FIRST, SR_STATE_SECOND, SR_STATE_AVERAGE, SR_STATE_BLOCKS };
+
+/* What a run of steps with no gradient does to a weight's state. With the direction
+ * u = first / (sqrt(second) + epsilon), and the values from before on the right:
+ *   w = decay*w + drift*u;  average = kept*average + taken*w + taken_drift*u
+ *   first *= fading_first;  second *= fading_second */
+typedef struct sr_idling {
+    float decay, drift, kept, taken, taken_drift, fading_first, fading_second;
+} sr_idling;
+
+/* Rows that move between the state of all the weights and that of the few that a step uses. Each
+ * side's pointer is at its first row's weights, and its next block is `count` floats further on. */
+typedef struct sr_row_move {
+    float *all, *few;
+    int64_t all_count, few_count;
+    int64_t rows, cols;   /* Of the few. */
+    const int32_t *index; /* [rows] each one's row among all, distinct or -1; NULL for its own. */
+    const sr_idling *idling; /* [rows] what each has missed; NULL where `index` is. */
+    float epsilon;
+    int lanes; /* The threads that the move may use. */
+} sr_row_move;
+
 typedef struct sr_scored {
     int32_t item; /* -1 past the end of a list that ran out of items. */
     float score;
@@ -85,6 +108,10 @@ typedef struct sr_ranking {
 typedef struct sr_backend {
     sr_kernel kernels[SR_OP_COUNT];
     void (*update)(void *state, const sr_update *update);
+    /* Overwrites the few with their rows among all, caught up, and a row with index -1 with 0. */
+    void (*fetch_rows)(void *state, const sr_row_move *move);
+    /* Copies the few back as they are, but those with index -1. */
+    void (*return_rows)(void *state, const sr_row_move *move);
     /* The results are on the host when it returns. */
     void (*rank)(void *state, const sr_ranking *ranking);
     int64_t (*rank_scratch)(int64_t queries, int64_t items, int64_t width);

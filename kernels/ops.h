@@ -32,6 +32,10 @@ typedef enum sr_op_kind {
      * y[r] = base[r] + table[index[r]], where `index` names an array of the batch. */
     SR_OP_GATHER,
 
+    /* in: own [R, D], shared [N, D], kept [R, 1] no gradient.  out: y [R, D].
+     * y[r] = kept[r] * own[r] + the mean of the rows of `shared` in bag r, or 0 if it is empty. */
+    SR_OP_BAG_MEAN,
+
     /* in: x [R, G*A], w [G*A, B], base? [R, G*B] row.  out: y [R, G*B].
      * y = base + x W. W is block-diagonal with G = `groups` blocks of A x B, stacked in w. */
     SR_OP_LINEAR,
@@ -120,11 +124,23 @@ typedef enum sr_op_kind {
      *   c_t = f*c_{t-1} + i*tanh(zt);  n_t = f*n_{t-1} + i;  h_t = sigmoid(ot) * c_t / n_t */
     SR_OP_SLSTM,
 
-    /* in: y [picks, D], table [V, D].  out: loss [1, 1] no gradient.
-     * ADDS sum_p weights[p] * -ln softmax(y_p table^T)[targets[p]] to loss. This op ends the tape,
-     * so it has no backward: its forward also adds the gradients of that sum, if the inputs have
-     * them. A logit that is not finite makes the loss not finite. */
+    /* The losses. Each ADDS sum_p weights[p] * loss_p to its output, with t = targets[p], which may
+     * be any row of the table. A loss ends the tape, so it has no backward: its forward also adds
+     * the gradients of that sum, if the inputs have them. A logit that counts and is not finite
+     * makes the loss not finite. */
+
+    /* in: y [picks, D], table [V, D], correction? [V, 1] no gradient.  out: loss [1, 1] no
+     * gradient. With z_j = y_p . table_j + correction_j:  loss_p = ln(e^z_t + sum of e^z_j over its
+     * rivals) - z_t. Its rivals are the rows j < `rivals` but t. With `skips_seen` they are also
+     * not the items of its own sequence: those up to its token if `causal`, and all of them if not.
+     */
     SR_OP_CATALOGUE_LOSS,
+
+    /* in: y [picks, D], table [V, D].  out: loss [1, 1] no gradient.
+     * With z_j = y_p . table_j and k = `negatives`, at most `rivals`:
+     *   loss_p = (`beta` * softplus(-z_t) + sum of softplus(z_j) over its negatives) / (k + 1)
+     * Its negatives are sr_negative(its token's key, i, k, `rivals`) for i < k, but t. */
+    SR_OP_BINARY_LOSS,
 
     SR_OP_COUNT
 } sr_op_kind;
@@ -152,6 +168,18 @@ SR_ANYWHERE int sr_time_bucket(int64_t a, int64_t b) {
     return (int)fmin(SR_TIME_BUCKETS - 1.0, log(fmax(seconds, 1.0)) / SR_TIME_BUCKET_WIDTH);
 }
 
+/* The `index`th of a token's `count` negatives: distinct rows, evenly spread below `rivals`. */
+SR_ANYWHERE int32_t sr_negative(uint32_t token_key, int64_t index, int64_t count, int64_t rivals) {
+    int64_t row = sr_dropout_mix(token_key) % (uint32_t)rivals + index * (rivals / count);
+    return (int32_t)(row < rivals ? row : row - rivals);
+}
+
+/* A list of rows for each row of a tensor. The arrays are in back-end memory. */
+typedef struct sr_bags {
+    int32_t *offsets; /* [R + 1] where each bag starts. */
+    int32_t *members;
+} sr_bags;
+
 typedef struct sr_op {
     sr_op_kind kind;
     sr_tensor in[SR_MAX_INPUTS];
@@ -160,9 +188,10 @@ typedef struct sr_op {
     /* Each op reads the parameters that its contract names. */
     sr_index index;
     sr_activation activation;
-    int64_t groups, rounds;
-    bool centred, causal, detached;
-    float epsilon, scale, nu, s0;
+    int64_t groups, rounds, rivals, negatives;
+    sr_bags bags;
+    bool centred, causal, detached, skips_seen;
+    float epsilon, scale, nu, s0, beta;
     float dropout; /* Drop multiplies by sr_dropout_factor(sr_dropout_row(key, site), channel). */
     uint32_t site;
 

@@ -51,7 +51,8 @@ static sr_network_outputs write_network(sr_net *net, float *log_counts) {
     }
     if (net->tape.training) {
         sr_tensor loss = {net->gradients + model->weights.count, .rows = 1, .cols = 1, .stride = 1};
-        sr_tape_add(&net->tape, (sr_op){SR_OP_CATALOGUE_LOSS, {y, table}, {loss}});
+        sr_tape_add(&net->tape,
+                    (sr_op){SR_OP_CATALOGUE_LOSS, {y, table}, {loss}, .rivals = table.rows});
     }
     return (sr_network_outputs){y, table, &net->tracking};
 }

@@ -27,9 +27,6 @@ sr_status sr_optimiser_step(int64_t *targets, sr_optimiser *optimiser, int64_t s
 sr_status sr_optimiser_read_loss(double *total, const sr_optimiser *optimiser, sr_error *error);
 void sr_optimiser_write_loss(sr_optimiser *optimiser, double total);
 
-/* The state is these blocks end to end, each laid out like the weights. */
-enum { SR_STATE_WEIGHTS, SR_STATE_FIRST, SR_STATE_SECOND, SR_STATE_AVERAGE, SR_STATE_BLOCKS };
-
 /* Copies `count` blocks, starting with `first`, to the host. */
 sr_status sr_optimiser_read(float *blocks, const sr_optimiser *optimiser, int first, int count,
                             sr_error *error);

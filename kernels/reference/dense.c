@@ -19,6 +19,29 @@ static void gather_backward(const sr_op *op) {
         }
 }
 
+static void bag_mean_forward(const sr_op *op) {
+    const sr_tensor *own = &op->in[0], *shared = &op->in[1], *kept = &op->in[2], *y = &op->out[0];
+    for (int64_t r = 0; r < y->rows; r++)
+        for (int64_t c = 0; c < y->cols; c++) {
+            int32_t first = op->bags.offsets[r], end = op->bags.offsets[r + 1];
+            double sum = at(kept, r, 0) * at(own, r, c);
+            for (int32_t i = first; i < end; i++)
+                sum += at(shared, op->bags.members[i], c) / (end - first);
+            store(y, r, c, sum);
+        }
+}
+
+static void bag_mean_backward(const sr_op *op) {
+    const sr_tensor *own = &op->in[0], *shared = &op->in[1], *kept = &op->in[2], *y = &op->out[0];
+    for (int64_t r = 0; r < y->rows; r++)
+        for (int64_t c = 0; c < y->cols; c++) {
+            int32_t first = op->bags.offsets[r], end = op->bags.offsets[r + 1];
+            add_gradient(own, r, c, at(kept, r, 0) * gradient(y, r, c));
+            for (int32_t i = first; i < end; i++)
+                add_gradient(shared, op->bags.members[i], c, gradient(y, r, c) / (end - first));
+        }
+}
+
 static void linear_forward(const sr_op *op) {
     const sr_tensor *x = &op->in[0], *w = &op->in[1], *base = &op->in[2], *y = &op->out[0];
     int64_t inputs = x->cols / op->groups, outputs = w->cols;
@@ -111,6 +134,7 @@ static void norm_backward(const sr_op *op) {
 
 void sr_reference_dense(sr_backend *backend) {
     backend->kernels[SR_OP_GATHER] = (sr_kernel){gather_forward, gather_backward};
+    backend->kernels[SR_OP_BAG_MEAN] = (sr_kernel){bag_mean_forward, bag_mean_backward};
     backend->kernels[SR_OP_LINEAR] = (sr_kernel){linear_forward, linear_backward};
     backend->kernels[SR_OP_NORM] = (sr_kernel){norm_forward, norm_backward};
 }

@@ -1,4 +1,4 @@
-/* The optimiser step. */
+/* The optimiser step, and the moves of the rows that it uses. */
 #include <string.h>
 
 #include "kernels/reference/kernels.h"
@@ -35,6 +35,44 @@ static void update(void *state, const sr_update *u) {
     memset(u->gradients, 0, (size_t)(u->lanes * (u->count + 16)) * sizeof(float));
 }
 
+static void catch_up(double state[SR_STATE_BLOCKS], const sr_idling *idling, double epsilon) {
+    double w = state[SR_STATE_WEIGHTS];
+    double u = state[SR_STATE_FIRST] / (sqrt(state[SR_STATE_SECOND]) + epsilon);
+    state[SR_STATE_WEIGHTS] = idling->decay * w + idling->drift * u;
+    state[SR_STATE_FIRST] *= idling->fading_first;
+    state[SR_STATE_SECOND] *= idling->fading_second;
+    state[SR_STATE_AVERAGE] =
+        idling->kept * state[SR_STATE_AVERAGE] + idling->taken * w + idling->taken_drift * u;
+}
+
+static void fetch_rows(void *state, const sr_row_move *move) {
+    (void)state;
+    for (int64_t r = 0; r < move->rows; r++)
+        for (int64_t c = 0; c < move->cols; c++) {
+            int64_t row = move->index ? move->index[r] : r;
+            double values[SR_STATE_BLOCKS] = {0};
+            for (int block = 0; row >= 0 && block < SR_STATE_BLOCKS; block++)
+                values[block] = move->all[block * move->all_count + row * move->cols + c];
+            if (row >= 0 && move->idling)
+                catch_up(values, &move->idling[r], move->epsilon);
+            for (int block = 0; block < SR_STATE_BLOCKS; block++)
+                move->few[block * move->few_count + r * move->cols + c] = (float)values[block];
+        }
+}
+
+static void return_rows(void *state, const sr_row_move *move) {
+    (void)state;
+    for (int64_t r = 0; r < move->rows; r++) {
+        int64_t row = move->index ? move->index[r] : r;
+        for (int block = 0; row >= 0 && block < SR_STATE_BLOCKS; block++)
+            memcpy(move->all + block * move->all_count + row * move->cols,
+                   move->few + block * move->few_count + r * move->cols,
+                   (size_t)move->cols * sizeof(float));
+    }
+}
+
 void sr_reference_update(sr_backend *backend) {
     backend->update = update;
+    backend->fetch_rows = fetch_rows;
+    backend->return_rows = return_rows;
 }

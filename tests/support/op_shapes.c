@@ -131,6 +131,8 @@ op_shapes op_case_shapes(const op_case *c, sr_batch_size size) {
         return (op_shapes){
             {huge_if_extreme(c, per_pick(size, width)), averaging(fixed(c->size, width), width)},
             {constant(fixed(1, 1))}};
+    case SR_OP_BAG_MEAN:
+    case SR_OP_BINARY_LOSS:
     case SR_OP_COUNT:
         break;
     }

@@ -8,6 +8,7 @@
 #include "kernels/cpu/simd/functions.h"
 
 extern const sr_kernel sr_simd_gather SR_PER_ISA(gather);
+extern const sr_kernel sr_simd_bag_mean SR_PER_ISA(bag_mean);
 extern const sr_kernel sr_simd_linear SR_PER_ISA(linear);
 extern const sr_kernel sr_simd_norm SR_PER_ISA(norm);
 extern const sr_kernel sr_simd_blend SR_PER_ISA(blend);
@@ -24,11 +25,14 @@ extern const sr_kernel sr_simd_scan SR_PER_ISA(scan);
 extern const sr_kernel sr_simd_mlstm SR_PER_ISA(mlstm);
 extern const sr_kernel sr_simd_slstm SR_PER_ISA(slstm);
 extern const sr_kernel sr_simd_catalogue_loss SR_PER_ISA(catalogue_loss);
+extern const sr_kernel sr_simd_binary_loss SR_PER_ISA(binary_loss);
 
 /* Puts this build's kernels in the table. */
 void sr_simd_override(sr_backend *backend) SR_PER_ISA(override);
 
 void sr_simd_update(void *state, const sr_update *update) SR_PER_ISA(update);
+void sr_simd_fetch_rows(void *state, const sr_row_move *move) SR_PER_ISA(fetch_rows);
+void sr_simd_return_rows(void *state, const sr_row_move *move) SR_PER_ISA(return_rows);
 void sr_simd_rank(void *state, const sr_ranking *ranking) SR_PER_ISA(rank);
 int64_t sr_simd_rank_scratch(int64_t queries, int64_t items, int64_t width)
     SR_PER_ISA(rank_scratch);

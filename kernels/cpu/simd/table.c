@@ -4,6 +4,7 @@
 /* SR_OP_SOFTMAX and SR_OP_SINKHORN work on a handful of parameters, and keep the reference. */
 static const sr_kernel *const kernels[SR_OP_COUNT] = {
     [SR_OP_GATHER] = &sr_simd_gather,
+    [SR_OP_BAG_MEAN] = &sr_simd_bag_mean,
     [SR_OP_LINEAR] = &sr_simd_linear,
     [SR_OP_NORM] = &sr_simd_norm,
     [SR_OP_BLEND] = &sr_simd_blend,
@@ -20,6 +21,7 @@ static const sr_kernel *const kernels[SR_OP_COUNT] = {
     [SR_OP_MLSTM] = &sr_simd_mlstm,
     [SR_OP_SLSTM] = &sr_simd_slstm,
     [SR_OP_CATALOGUE_LOSS] = &sr_simd_catalogue_loss,
+    [SR_OP_BINARY_LOSS] = &sr_simd_binary_loss,
 };
 
 static void forward(const sr_op *op) {
@@ -40,6 +42,8 @@ void sr_simd_override(sr_backend *backend) {
             backend->kernels[kind] = (sr_kernel){forward, kernels[kind]->backward ? backward : NULL,
                                                  kernels[kind]->memory};
     backend->update = sr_simd_update;
+    backend->fetch_rows = sr_simd_fetch_rows;
+    backend->return_rows = sr_simd_return_rows;
     backend->rank = sr_simd_rank;
     backend->rank_scratch = sr_simd_rank_scratch;
 }

@@ -1,4 +1,4 @@
-/* The optimiser's step: the one kernel that starts threads. */
+/* The optimiser's step: unlike an op, it starts threads. */
 #include "kernels/cpu/simd/kernels.h"
 
 /* The blocks are cut into a fixed number of parts, so that the gradient's norm is added up in the
