@@ -19,7 +19,7 @@ static sr_status check_origin(const sr_model *model, const sr_dataset *dataset, 
     const char *trained = json_string_value(json_object_get(model->record, "fingerprint"));
     sr_fingerprint given = sr_dataset_fingerprint(dataset);
     if (!trained || strcmp(trained, given.text) ||
-        sr_model_item_count(model) != dataset->items.names.count)
+        model->logged_items != dataset->items.names.count)
         return SR_FAIL(error,
                        "the model was trained on other data (fingerprint %.16s, not %s), and may "
                        "have seen these targets; use the database as it was then, or train again",
@@ -31,6 +31,11 @@ static const char *query_time(const sr_model *model) {
     if (!model->reads_times)
         return NULL;
     return model->settings.query_time == SR_QUERY_TIME_NEXT ? "next" : "last";
+}
+
+static bool uses_tags(const sr_model *model) {
+    return json_is_true(
+        json_object_get(json_object_get(model->record, "settings"), "item_features"));
 }
 
 sr_status sr_evaluate(sr_evaluation *evaluation, const sr_rank_job *job, sr_error *error) {
@@ -47,6 +52,7 @@ sr_status sr_evaluate(sr_evaluation *evaluation, const sr_rank_job *job, sr_erro
     const sr_result_source source = {.model = job->model->kind->name,
                                      .ranked_by = sampled ? SR_RANKED_SAMPLED : SR_RANKED_FULL,
                                      .query_time = query_time(job->model),
+                                     .item_features = uses_tags(job->model),
                                      .best_places = best_places,
                                      .dataset = job->dataset,
                                      .settings = job->settings,

@@ -12,6 +12,7 @@ typedef struct sr_evaluation {
     /* {"model", "dataset", "synthetic", "fingerprint", "protocol", "evaluation" (the settings),
      *  "ranking": "full", "sampled" or "lists",
      *  "query_time": "last" or "next"; null unless the model reads times,
+     *  "item_features": whether the model used tags; null for lists,
      *  "overall": {"n", METRICS, "coverage@K"...},
      *  "slices": {"item_frequency": [{"name", "min", "max", "n", METRICS}], "history_length": []},
      *  "unseen": {"name", "n", METRICS},

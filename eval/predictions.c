@@ -213,9 +213,10 @@ sr_status sr_evaluate_predictions(sr_evaluation *evaluation, const char *path, c
                                   const sr_dataset *dataset, const sr_eval_settings *settings,
                                   const sr_reporter *reporter, sr_error *error) {
     *evaluation = (sr_evaluation){0};
-    if (settings->sampled_negatives || settings->max_history)
-        return SR_MISUSE(error, "--sampled-negatives and --max-history need a model, since "
-                                "finished lists cannot be ranked again");
+    if (settings->sampled_negatives || settings->max_history || settings->popularity_penalty != 0)
+        return SR_MISUSE(error,
+                         "--sampled-negatives, --max-history and --popularity-penalty need a "
+                         "model, since finished lists cannot be ranked again");
     sr_eval_lists numbers;
     SR_TRY(sr_eval_lists_parse(&numbers, settings, error));
     lists all = {dataset, path, .depth = numbers.cutoffs.values[numbers.cutoffs.count - 1]};

@@ -99,6 +99,8 @@ static void put_origin(writer *out, json_t *result) {
     put(out, result, "evaluation", sr_settings_to_json(sr_eval_settings_table, source->settings));
     put(out, result, "ranking", json_string(rankings[source->ranked_by]));
     put(out, result, "query_time", json_pack("s?", source->query_time));
+    put(out, result, "item_features",
+        source->ranked_by == SR_RANKED_LISTS ? json_null() : json_boolean(source->item_features));
 }
 
 sr_status sr_evaluation_finish(sr_evaluation *evaluation, const sr_result_source *source,

@@ -10,6 +10,7 @@ typedef struct sr_result_source {
     const char *model;
     sr_ranked_by ranked_by;
     const char *query_time;     /* Or NULL. */
+    bool item_features;         /* Unread for lists. */
     const int32_t *best_places; /* [items] as sr_cases_rank leaves them; unread when sampled. */
     const sr_dataset *dataset;
     const sr_eval_settings *settings;

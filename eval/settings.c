@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/csv.h"
+#include "models/scoring.h"
 
 #define FIELD(name) offsetof(sr_eval_settings, name)
 
@@ -21,6 +22,7 @@ const sr_setting sr_eval_settings_table[] = {
      100000},
     {"max-history", SR_INTEGER, FIELD(max_history), "0",
      "show the model only this many of a history's latest events; 0 for all", 0, 1e9},
+    SR_PENALTY_SETTING(FIELD(popularity_penalty)),
     {0},
 };
 

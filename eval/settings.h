@@ -10,6 +10,7 @@ typedef struct sr_eval_settings {
     const char *item_bins, *history_bins; /* NULL for quartiles. */
     int64_t sampled_negatives;            /* 0 for the whole catalogue. */
     int64_t max_history;                  /* 0 for no limit. */
+    double popularity_penalty;
 } sr_eval_settings;
 
 extern const sr_setting sr_eval_settings_table[];

@@ -17,7 +17,7 @@ static bool from_lists(const json_t *result) {
 static void write_heading(FILE *out, const json_t *result, const sr_eval_settings *settings) {
     const json_t *protocol = json_object_get(result, "protocol");
     sr_text_print(out, text_of(result, "model"));
-    fputs(" on ", out);
+    fputs(json_is_true(json_object_get(result, "item_features")) ? " with tags on " : " on ", out);
     sr_text_print(out, text_of(result, "dataset"));
     fprintf(out, "%s: %s targets, split %s, seen items %s, ",
             json_is_true(json_object_get(result, "synthetic")) ? " (synthetic)" : "",
@@ -29,6 +29,8 @@ static void write_heading(FILE *out, const json_t *result, const sr_eval_setting
         fputs(from_lists(result) ? "from top-k lists" : "whole catalogue", out);
     if (settings->max_history)
         fprintf(out, ", histories cut to %" PRId64, settings->max_history);
+    if (settings->popularity_penalty != 0)
+        fprintf(out, ", popularity penalty %g", settings->popularity_penalty);
     if (json_number_value(json_object_get(protocol, "noise")) > 0)
         fprintf(out, ", noise %g", json_number_value(json_object_get(protocol, "noise")));
     if (*text_of(result, "query_time"))

@@ -91,9 +91,9 @@ enum {
     SR_NAN_RANK = -1 /* A score was not finite; the query's top list means nothing. */
 };
 
-/* Ranks score = query . table row. A target's rank is 1 plus the number of its rivals that score at
- * least as much, and its score is computed exactly as theirs are. Top lists fall by score, and
- * equal scores rise by item. */
+/* Ranks score = query . table row - penalty. A target's rank is 1 plus the number of its rivals
+ * that score at least as much, and its score is computed exactly as theirs are. Top lists fall by
+ * score, and equal scores rise by item. */
 typedef struct sr_ranking {
     sr_tensor queries;          /* [n, D] in back-end memory. */
     sr_tensor table;            /* [V, D] in back-end memory. */
@@ -102,6 +102,7 @@ typedef struct sr_ranking {
     sr_scored *top;             /* [n, k] */
     int64_t k;                  /* May be 0. */
     float *scratch;             /* In back-end memory, of `rank_scratch` floats. */
+    const float *penalties;     /* [V] in back-end memory; NULL for none. */
 } sr_ranking;
 
 /* `state` is the device's; back ends on the host have none. */

@@ -30,6 +30,11 @@ struct sr_scorer {
     float *popularity; /* [items] a baseline's scores before it reads the history. */
     float *inspected;  /* Room for an sr_inspection, and for one tensor to average. */
     lane *lanes;
+
+    sr_scoring scoring;
+    float *log_counts;         /* [items] made with the first penalty, as are the next two. */
+    float *penalties;          /* [items] */
+    float *uploaded_penalties; /* [items] an encoder's, on a device with memory of its own. */
 };
 
 static sr_status prepare_baseline(sr_scorer *scorer, sr_error *error) {
@@ -59,8 +64,11 @@ static sr_status prepare_lane(lane *own, const sr_network_plan *plan, sr_error *
     own->contests = sr_allocate(plan->capacity.sequences, sizeof *own->contests);
     own->items = sr_allocate(plan->capacity.window, sizeof *own->items);
     own->query_times = sr_allocate(plan->capacity.window, sizeof *own->query_times);
-    int64_t floats = device->backend.rank_scratch(
-        plan->capacity.sequences, sr_model_item_count(plan->model), plan->model->settings.dim);
+    /* The smaller catalogue may need more, as a GPU then takes more queries at a time. */
+    int64_t queries = plan->capacity.sequences, width = plan->model->settings.dim;
+    int64_t floats =
+        sr_max(device->backend.rank_scratch(queries, sr_model_item_count(plan->model), width),
+               device->backend.rank_scratch(queries, plan->model->logged_items, width));
     own->scratch = device->backend.allocate(device->state, (floats + 1) * (int64_t)sizeof(float));
     if (!own->contests || !own->items || !own->query_times || !own->scratch)
         return SR_FAIL(error, "out of memory on %s for ranking; %s", device->name,
@@ -123,10 +131,58 @@ void sr_scorer_free(sr_scorer *scorer) {
         device->backend.release(device->state, own->scratch);
     }
     device->backend.release(device->state, scorer->uploaded);
+    device->backend.release(device->state, scorer->uploaded_penalties);
+    free(scorer->log_counts);
+    free(scorer->penalties);
     free(scorer->popularity);
     free(scorer->inspected);
     free(scorer->lanes);
     free(scorer);
+}
+
+static sr_status prepare_penalties(sr_scorer *scorer, sr_error *error) {
+    const sr_device *device = scorer->device;
+    int64_t items = sr_model_item_count(scorer->model);
+    bool uploads = scorer->uploaded != NULL;
+    float *log_counts = sr_allocate(items, sizeof(float));
+    float *penalties = sr_allocate(items, sizeof(float));
+    float *uploaded =
+        uploads ? device->backend.allocate(device->state, items * (int64_t)sizeof(float)) : NULL;
+    if (!log_counts || !penalties || (uploads && !uploaded)) {
+        free(log_counts);
+        free(penalties);
+        device->backend.release(device->state, uploaded);
+        return SR_FAIL(error, "out of memory on %s for the popularity penalty", device->name);
+    }
+    for (int64_t i = 0; i < items; i++)
+        log_counts[i] = (float)log1p((double)scorer->model->item_counts[i]);
+    scorer->log_counts = log_counts;
+    scorer->penalties = penalties;
+    scorer->uploaded_penalties = uploaded;
+    return SR_OK;
+}
+
+sr_status sr_scorer_adjust(sr_scorer *scorer, sr_scoring scoring, sr_error *error) {
+    double penalty = scoring.popularity_penalty;
+    if (penalty != 0 && penalty != scorer->scoring.popularity_penalty) {
+        if (!scorer->penalties)
+            SR_TRY(prepare_penalties(scorer, error));
+        int64_t items = sr_model_item_count(scorer->model);
+        for (int64_t i = 0; i < items; i++)
+            scorer->penalties[i] = (float)penalty * scorer->log_counts[i];
+        if (scorer->uploaded_penalties)
+            scorer->device->backend.upload(scorer->device->state, scorer->uploaded_penalties,
+                                           scorer->penalties, items * (int64_t)sizeof(float));
+    }
+    scorer->scoring = scoring;
+    return SR_OK;
+}
+
+/* Where the model's scores are computed; NULL for none. */
+static const float *penalties_of(const sr_scorer *scorer) {
+    if (scorer->scoring.popularity_penalty == 0)
+        return NULL;
+    return scorer->uploaded_penalties ? scorer->uploaded_penalties : scorer->penalties;
 }
 
 /* How many of the history's last events the model reads. */
@@ -174,20 +230,24 @@ static sr_network_outputs encode(int64_t *count, const sr_scorer *scorer, lane *
 static int64_t rank_some(int32_t *ranks, sr_scored *top, int64_t k, const sr_scorer *scorer,
                          lane *own, const sr_query *queries, int64_t count) {
     const sr_model *model = scorer->model;
+    int64_t items = sr_catalogue_size(model, scorer->scoring.catalogue);
+    const float *penalties = penalties_of(scorer);
     if (model->kind->encoder) {
         sr_network_outputs outputs = encode(&count, scorer, own, queries);
+        outputs.table.rows = items;
         sr_ranking ranking = {outputs.queries, outputs.table, own->contests, ranks, top, k,
-                              own->scratch};
+                              own->scratch,    penalties};
         scorer->device->backend.rank(scorer->device->state, &ranking);
         return count;
     }
-    int64_t items = sr_model_item_count(model);
     const float *scores = scorer->popularity;
-    if (model->kind->transitions) {
+    if (model->kind->transitions || penalties)
         scores = memcpy(own->scores, scores, (size_t)items * sizeof *scores);
+    if (model->kind->transitions)
         sr_transitions_score(own->scores, &model->transitions, queries->items, queries->length,
                              &model->settings);
-    }
+    for (int64_t i = 0; penalties && i < items; i++)
+        own->scores[i] -= penalties[i];
     *ranks = sr_select(top, k, scores, items, &queries->contest);
     return 1;
 }

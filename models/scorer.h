@@ -3,24 +3,27 @@
 #define SEQREC_MODELS_SCORER_H
 
 #include "kernels/device.h"
-#include "models/model.h"
+#include "models/scoring.h"
 
 typedef struct sr_query {
     const int32_t *items; /* [length] the whole history, oldest first; the scorer cuts it. */
     const int64_t *times; /* [length]; may be NULL unless the model reads times. */
     int64_t length;       /* At least 1. */
     int64_t now;          /* The time of the event to predict; read only under --query-time next. */
-    sr_contest contest;
+    sr_contest contest;   /* Names no item outside the scorer's catalogue. */
 } sr_query;
 
 /* Holds working memory, so one thread at a time may use it; it runs on all the device's lanes. */
 typedef struct sr_scorer sr_scorer;
 
-/* The model and the device must outlive the scorer. */
+/* The model and the device must outlive the scorer. It starts with a zeroed sr_scoring. */
 sr_status sr_scorer_create(sr_scorer **scorer, const sr_model *model, const sr_device *device,
                            sr_error *error);
 
 void sr_scorer_free(sr_scorer *scorer);
+
+/* Holds for the rankings that follow. A new penalty costs one pass over the items. */
+sr_status sr_scorer_adjust(sr_scorer *scorer, sr_scoring scoring, sr_error *error);
 
 /* Fills `ranks` [count] and `top` [count, k] by the rules of sr_ranking; k may be 0. A score that
  * is not finite is an error. A few thousand queries a call keep every lane busy. */

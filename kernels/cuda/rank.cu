@@ -49,14 +49,19 @@ struct rank_tallies {
 struct field {
     packed_contest contest;
     const int32_t *lists;
-    float *scores;
+    float *scores;          /* Before the penalties. */
+    const float *penalties; /* Or null. */
+
+    DEVICE float score(int item) const {
+        return penalties ? scores[item] - penalties[item] : scores[item];
+    }
 
     /* Calls visit(item, score) on this thread's share of the items in the contest. */
     template <typename Visit> DEVICE void for_each(Visit visit) const {
         for (int i = threadIdx.x; i < contest.count; i += THREADS) {
             int item = contest.candidates < 0 ? i : lists[contest.candidates + i];
             if (__float_as_uint(scores[item]) != EXCLUDED)
-                visit(item, scores[item]);
+                visit(item, score(item));
         }
     }
 };
@@ -99,9 +104,9 @@ DEVICE uint64_t find_bar(const field &f, int wanted) {
 
 /* A block for each row of the strip, which holds the queries from `first`. */
 __global__ void __launch_bounds__(THREADS)
-    rank_kernel(tensor strip, rank_buffers buffers, int first, int64_t k) {
+    rank_kernel(tensor strip, const float *penalties, rank_buffers buffers, int first, int64_t k) {
     int query = first + blockIdx.x;
-    field f = {buffers.contests[query], buffers.lists, &strip(blockIdx.x, 0)};
+    field f = {buffers.contests[query], buffers.lists, &strip(blockIdx.x, 0), penalties};
     auto &tallies = shared_memory<rank_tallies>();
     for (unsigned i = threadIdx.x; i < sizeof tallies / sizeof(int); i += THREADS)
         (&shared_memory<int>())[i] = 0;
@@ -109,7 +114,7 @@ __global__ void __launch_bounds__(THREADS)
         f.scores[f.lists[f.contest.excluded + i]] = __uint_as_float(EXCLUDED);
     __syncthreads();
 
-    float target_score = f.contest.target >= 0 ? f.scores[f.contest.target] : 0;
+    float target_score = f.contest.target >= 0 ? f.score(f.contest.target) : 0;
     int members = 0, at_least = 0, not_finite = 0, targets = 0;
     f.for_each([&](int item, float score) {
         members++;
@@ -218,8 +223,8 @@ void rank(void *state, const sr_ranking *ranking) {
         multiply(g, strip.part(0, 0, rows, strip.cols), product::overwrite,
                  {queries.part(first, 0, rows, queries.cols)}, transposed(table),
                  arithmetic::exact);
-        launch(g, {dim3(rows), sizeof(rank_tallies)}, rank_kernel, strip, buffers, first,
-               ranking->k);
+        launch(g, {dim3(rows), sizeof(rank_tallies)}, rank_kernel, strip, ranking->penalties,
+               buffers, first, ranking->k);
     }
     download(g, ranking->ranks, buffers.ranks, sizeof(int32_t) * queries.rows);
     download(g, ranking->top, buffers.top, sizeof(sr_scored) * queries.rows * ranking->k);

@@ -11,6 +11,8 @@ static void rank(void *state, const sr_ranking *ranking) {
         for (int64_t i = 0; i < count; i++) {
             int64_t item = contest->candidates ? contest->candidates[i] : i;
             ranking->scratch[item] = (float)dot(queries, q, table, item, 0, table->cols);
+            if (ranking->penalties)
+                ranking->scratch[item] -= ranking->penalties[item];
         }
         sr_scored *top = ranking->k > 0 ? ranking->top + q * ranking->k : NULL;
         ranking->ranks[q] = sr_select(top, ranking->k, ranking->scratch, table->rows, contest);

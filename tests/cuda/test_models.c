@@ -97,6 +97,10 @@ static void a_model_from_either_device_ranks_alike_on_both(void **state) {
         run_ok("eval data.db m --device cpu --ranks cpu.csv");
         run_ok("eval data.db m --device cuda --ranks cuda.csv");
         assert_true(files_equal("cpu.csv", "cuda.csv"));
+        run_ok("eval data.db m --popularity-penalty 0.5 --device cuda --ranks penalised.csv");
+        run_ok("eval data.db m --popularity-penalty 0.5 --device cpu --ranks cpu.csv");
+        assert_true(files_equal("cpu.csv", "penalised.csv"));
+        assert_false(files_equal("cuda.csv", "penalised.csv"));
     }
 }
 

@@ -83,6 +83,17 @@ static void metrics_match_cases_worked_by_hand(void **state) {
     sr_evaluation_free(&evaluation);
 }
 
+static void the_penalty_is_taken_from_every_score(void **state) {
+    (void)state;
+    make_letter_database("u1:bca u2:abe u3:abh u4:dfg");
+    /* Less 6 ln(1 + count), the scores fall in the order h, a, b, g, c, f, d, e. */
+    trial asked = {.scores = falling, .flags = FLAGS("popularity-penalty", "6")};
+    assert_ranks(asked, (int32_t[]){2, 6, 1, 4}, 4);
+    sr_evaluation evaluation = evaluate(asked);
+    assert_near(number_at(evaluation.result, "evaluation.popularity_penalty"), 6, 0);
+    sr_evaluation_free(&evaluation);
+}
+
 static void a_constant_scorer_hits_nothing(void **state) {
     (void)state;
     make_letter_database("u1:bca u2:defghijklmnop u3:qrstuvwxyz");
@@ -297,6 +308,7 @@ static void ranks_come_back_from_their_file(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(metrics_match_cases_worked_by_hand),
+        scratch_test(the_penalty_is_taken_from_every_score),
         scratch_test(a_constant_scorer_hits_nothing),
         scratch_test(a_repeated_target_follows_the_seen_rule),
         scratch_test(the_whole_logged_history_is_excluded),

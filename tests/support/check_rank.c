@@ -15,21 +15,32 @@ typedef enum rank_values {
 typedef struct rank_case {
     int64_t queries, items, width, k;
     rank_values values;
+    bool penalised;
 } rank_case;
 
 static const rank_case cases[] = {
-    {1, 1, 1, 1, INTEGERS},       {1, 1031, 64, 10, INTEGERS},
-    {7, 31, 33, 50, INTEGERS},    {33, 257, 31, 0, INTEGERS},
-    {131, 300, 16, 10, INTEGERS}, {7, 5003, 8, 1500, INTEGERS},
-    {6, 2053, 257, 3, CLONES},    {13, 1031, 64, 300, CLONES},
-    {7, 257, 16, 10, CONSTANT},   {13, 257, 16, 10, NAN_ITEM},
-    {7, 33, 16, 10, HUGE_QUERY},  {421, 20011, 2, 3, INTEGERS}, /* The large one. */
+    {1, 1, 1, 1, INTEGERS},
+    {1, 1031, 64, 10, INTEGERS},
+    {7, 31, 33, 50, INTEGERS},
+    {33, 257, 31, 0, INTEGERS},
+    {131, 300, 16, 10, INTEGERS},
+    {7, 5003, 8, 1500, INTEGERS},
+    {6, 2053, 257, 3, CLONES},
+    {13, 1031, 64, 300, CLONES},
+    {7, 257, 16, 10, CONSTANT},
+    {13, 257, 16, 10, NAN_ITEM},
+    {1, 1031, 33, 10, INTEGERS, true},
+    {131, 301, 16, 10, INTEGERS, true},
+    {13, 1031, 64, 300, CLONES, true},
+    {7, 257, 16, 10, CONSTANT, true},
+    {7, 33, 16, 10, HUGE_QUERY},
+    {421, 20011, 2, 3, INTEGERS}, /* The large one. */
 };
 
-/* Queries and table are strided views in one block, and the scratch follows them. */
+/* Queries and table are strided views in one block, and the penalties and scratch follow. */
 typedef struct problem {
     const rank_case *c;
-    int64_t stride, scratch_start;
+    int64_t stride, penalties_start, scratch_start;
     float *values;
     sr_contest *contests;
     int32_t *lists;  /* [queries, 2, items] */
@@ -51,6 +62,11 @@ static void fill_values(const problem *p) {
             p->values[r * p->stride + col] = c->values == CONSTANT && !item ? 0 : value;
         }
     }
+    /* Among clones there are still ties; elsewhere the penalties make some and break others. */
+    for (int64_t item = 0; item < c->items; item++)
+        p->values[p->penalties_start + item] =
+            c->values == CLONES ? 1.7f * (float)(item % 3)
+                                : (float)sr_random_below(5, (uint64_t)item, 40) / 2;
     if (c->values == NAN_ITEM)
         p->values[(c->queries + 100) * p->stride + 1] = NAN;
     if (c->values == HUGE_QUERY)
@@ -105,7 +121,8 @@ static sr_status run(const problem *p, const sr_backend *backend, void *state, i
             .ranks = p->ranks + side * c->queries,
             .top = p->tops + side * c->queries * c->k,
             .k = c->k,
-            .scratch = memory + p->scratch_start};
+            .scratch = memory + p->scratch_start,
+            .penalties = c->penalised ? memory + p->penalties_start : NULL};
         backend->rank(state, &ranking);
         backend->download(state, &guard, ranking.scratch + scratch, size);
         status = backend->wait(state, error);
@@ -148,7 +165,8 @@ static sr_status check_problem(const problem *p, const tested_backend *tested, s
 sr_status check_rank(const tested_backend *tested, sr_error *error) {
     for (const rank_case *c = cases; c < cases + SR_COUNT(cases) - !tested->large; c++) {
         problem p = {.c = c, .stride = c->width + c->width % 2 * 3};
-        p.scratch_start = sr_round_up((c->queries + c->items) * p.stride, 16);
+        p.penalties_start = (c->queries + c->items) * p.stride;
+        p.scratch_start = sr_round_up(p.penalties_start + c->items, 16);
         p.values = sr_allocate(p.scratch_start, sizeof *p.values);
         p.contests = sr_allocate(c->queries, sizeof *p.contests);
         p.lists = sr_allocate(2 * c->queries * c->items, sizeof *p.lists);

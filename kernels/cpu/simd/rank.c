@@ -16,8 +16,9 @@ enum {
 
 /* Scores the items listed, or those from 0 if the list is NULL. Four at a time hide the latency of
  * their sums, and the last is repeated to fill a group, so that all are computed alike. */
-SR_INLINE void score_items(float *scores, const float *query, const sr_tensor *table,
+SR_INLINE void score_items(float *scores, const float *query, const sr_ranking *r,
                            const int32_t *items, int64_t count) {
+    const sr_tensor *table = &r->table;
     int64_t width = table->cols, whole = width / LANES * LANES;
     for (int64_t first = 0; first < count; first += 4) {
         int64_t group[4];
@@ -43,15 +44,19 @@ SR_INLINE void score_items(float *scores, const float *query, const sr_tensor *t
             scores[group[i]] = vec_sum(sums[i]);
         }
     }
+    for (int64_t place = 0; r->penalties && place < count; place++) {
+        int64_t item = items ? items[place] : place;
+        scores[item] -= r->penalties[item];
+    }
 }
 
 static void rank_alone(const sr_ranking *r, int64_t query) {
     const sr_contest *contest = &r->contests[query];
     const float *row = data_row(&r->queries, query);
     if (contest->candidates)
-        score_items(r->scratch, row, &r->table, contest->candidates, contest->candidate_count);
+        score_items(r->scratch, row, r, contest->candidates, contest->candidate_count);
     else
-        score_items(r->scratch, row, &r->table, NULL, r->table.rows);
+        score_items(r->scratch, row, r, NULL, r->table.rows);
     r->ranks[query] =
         sr_select(r->k ? r->top + query * r->k : NULL, r->k, r->scratch, r->table.rows, contest);
 }
@@ -87,6 +92,13 @@ static void score_block(const strip *s, int64_t item, int64_t items, int64_t lan
     sr_gemm_packed(&(sr_product){s->scores + lane, s->lanes, NULL, 0,
                                  by_rows(data_row(table, item), table->stride),
                                  by_rows(s->queries + lane, s->lanes), items, lanes, table->cols});
+    const float *penalties = s->ranking->penalties;
+    for (int64_t i = 0; penalties && i < items; i++) {
+        vec penalty = vec_all(penalties[item + i]);
+        float *scores = s->scores + i * s->lanes + lane;
+        for (int64_t at = 0; at < lanes; at += LANES)
+            vec_store(scores + at, vec_load(scores + at) - penalty);
+    }
 }
 
 static void find_next_excluded(strip *s, int64_t lane) {
