@@ -25,6 +25,7 @@ enum {
     TRACKED = WITH_PRECISION | WITH_MOMENTS,
     ROW_BASE = WITH_BASE | AS_ROW,
     AFFINE = WITH_FACTOR | WITH_BIAS,
+    UNSEEN = SKIPS_SEEN | CAUSAL,
 };
 
 static const struct {
@@ -32,6 +33,7 @@ static const struct {
     op_case op;
 } timed[] = {
     {"gather", {SR_OP_GATHER, &short_ones, WIDTH, ITEMS, 0, WITH_BASE, SR_BY_ITEM}},
+    {"bag mean, 5 of 2,000", {SR_OP_BAG_MEAN, &short_ones, WIDTH, 2000, 0, 0, 10}},
     {"linear 64 x 64", {SR_OP_LINEAR, &short_ones, WIDTH, WIDTH, 1, ROW_BASE}},
     {"linear 64 x 192", {SR_OP_LINEAR, &short_ones, WIDTH, 192, 1, ROW_BASE}},
     {"linear 64 x 256", {SR_OP_LINEAR, &short_ones, WIDTH, 256, 1, ROW_BASE}},
@@ -64,6 +66,11 @@ static const struct {
     {"sLSTM", {SR_OP_SLSTM, &long_ones, WIDTH, 0, 2}},
     {"loss, 3,416 items", {SR_OP_CATALOGUE_LOSS, &short_ones, WIDTH, 3416}},
     {"loss, 12,101 items", {SR_OP_CATALOGUE_LOSS, &short_ones, WIDTH, ITEMS}},
+    {"loss, 12,101 items, unseen", {SR_OP_CATALOGUE_LOSS, &short_ones, WIDTH, ITEMS, 0, UNSEEN}},
+    {"loss, 1,024 rivals",
+     {SR_OP_CATALOGUE_LOSS, &short_ones, WIDTH, 2048, 0, WITH_BIAS | UNSEEN, 0, 1024}},
+    {"binary loss, 1 negative", {SR_OP_BINARY_LOSS, &short_ones, WIDTH, ITEMS, 0, 0, 1}},
+    {"binary loss, 256 of 1,024", {SR_OP_BINARY_LOSS, &short_ones, WIDTH, 2048, 0, 0, 256, 1024}},
 };
 
 typedef struct bench {
@@ -104,9 +111,10 @@ static void run_op(const sr_backend *backend, const void *what) {
 }
 
 static double useful_work(const sr_op *op) {
-    if (op->kind != SR_OP_LINEAR && op->kind != SR_OP_CATALOGUE_LOSS)
-        return 0;
-    return 3 * (double)(op->in[0].rows * op->in[1].rows * op->in[1].cols);
+    double per_row = 3 * (double)(op->in[0].rows * op->in[1].cols);
+    if (op_is_loss(op->kind))
+        return per_row * (double)(op->kind == SR_OP_BINARY_LOSS ? op->negatives + 1 : op->rivals);
+    return op->kind == SR_OP_LINEAR ? per_row * (double)op->in[1].rows : 0;
 }
 
 static sr_status time_op(bench *b, const char *label, const op_case *c, sr_error *error) {

@@ -9,6 +9,8 @@ static void assert_matches_the_reference(const sr_backend *backend, const char *
     print_message("%s\n", isa);
     for (int64_t i = 0; i < op_case_count; i++)
         assert_ok(check_op_case(&tested, &op_cases[i], &error));
+    assert_ok(check_loss_values(&tested, &error));
+    assert_ok(check_row_moves(&tested, &error));
     assert_ok(check_update(&tested, &error));
     assert_ok(check_rank(&tested, &error));
 }

@@ -10,7 +10,7 @@ static double output_weight(const op_rig *rig, const op_block *block, int64_t i)
     if (strncmp(block->name, "out", 3) != 0 || block->role != OP_WRITTEN ||
         block->before[i] == OP_GUARD)
         return 0;
-    if (rig->op.kind == SR_OP_CATALOGUE_LOSS)
+    if (op_is_loss(rig->op.kind))
         return 1;
     return block[1].role == OP_READ ? block[1].before[i] : 0;
 }
@@ -21,7 +21,9 @@ static double output_change(double *rounding, const op_rig *rig) {
     for (const op_block *block = rig->blocks; block < rig->blocks + rig->block_count; block++)
         for (int64_t i = 0; i < block->count; i++) {
             double weight = output_weight(rig, block, i);
-            if (weight == 0 || block->memory[i] == block->after[i])
+            /* Every input moves a loss, though perhaps by less than its rounding. */
+            bool moved = op_is_loss(rig->op.kind) || block->memory[i] != block->after[i];
+            if (weight == 0 || !moved)
                 continue;
             change += weight * ((double)block->memory[i] - block->after[i]);
             *rounding += pow(weight * block->after[i] * 0x1p-24, 2);

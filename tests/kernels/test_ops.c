@@ -1,5 +1,6 @@
 /* Properties of the ops, and values worked by hand, on both back ends of the host. */
 #include "kernels/device.h"
+#include "tests/support/backend_checks.h"
 #include "tests/support/check.h"
 #include "tests/support/op_rig.h"
 
@@ -110,15 +111,58 @@ static void a_detached_gain_counts_as_a_constant(void **state) {
     op_rig_close(&rig);
 }
 
-static void a_logit_that_is_not_finite_spoils_the_loss(void **state) {
-    const float poisons[] = {NAN, INFINITY, -INFINITY};
-    for (int64_t i = 0; i < SR_COUNT(poisons); i++) {
-        op_rig rig;
-        open_rig(&rig, state, &(op_case){SR_OP_CATALOGUE_LOSS, &(op_batch){1, 1, 1, {1}}, 3, 40});
-        *cell(&rig.op.in[1], (rig.batch.targets[0] + 1) % 40, 0) = poisons[i];
-        forward(&rig);
-        assert_false(isfinite(*rig.op.out[0].data));
-        op_rig_close(&rig);
+static void losses_match_values_worked_by_hand(void **state) {
+    const sr_device *device = *state;
+    assert_ok(check_loss_values(&(tested_backend){&device->backend}, &error));
+}
+
+static void bag_means_match_values_worked_by_hand(void **state) {
+    const sr_kernel *kernel = &((const sr_device *)*state)->backend.kernels[SR_OP_BAG_MEAN];
+    float own[] = {1, 2, 3}, shared[] = {10, 40}, kept[] = {1, 0.5f, 0}, y[3];
+    float d_own[3] = {0}, d_shared[2] = {0}, d_y[] = {6, 8, 1};
+    sr_op op = {SR_OP_BAG_MEAN,
+                {{own, d_own, 3, 1, 1}, {shared, d_shared, 2, 1, 1}, {kept, NULL, 3, 1, 1}},
+                {{y, d_y, 3, 1, 1}},
+                .bags = {(int32_t[]){0, 3, 3, 4}, (int32_t[]){0, 1, 0, 1}}};
+    kernel->forward(&op);
+    kernel->backward(&op);
+    const float means[] = {21, 1, 40}, own_gradients[] = {6, 4, 0};
+    for (int r = 0; r < 3; r++) {
+        assert_near(y[r], means[r], 1e-5);
+        assert_near(d_own[r], own_gradients[r], 1e-6);
+    }
+    assert_near(d_shared[0], 4, 1e-6);
+    assert_near(d_shared[1], 3, 1e-6);
+}
+
+static void a_fetched_row_is_caught_up_as_worked_by_hand(void **state) {
+    const sr_device *device = *state;
+    float all[] = {0, 2, 0, 6, 0, 4, 0, 8}, few[SR_STATE_BLOCKS]; /* u = 6 / (2 + 1) */
+    sr_idling idling = {0.5f, -0.125f, 0.25f, 0.75f, -0.5f, 0.1f, 0.2f};
+    device->backend.fetch_rows(NULL, &(sr_row_move){all, few, 2, 1, 1, 1, &(int32_t){1}, &idling,
+                                                    .epsilon = 1, .lanes = 1});
+    const float expected[] = {1 - 0.25f, 0.6f, 0.8f, 2 + 1.5f - 1};
+    for (int block = 0; block < SR_STATE_BLOCKS; block++)
+        assert_near(few[block], expected[block], 1e-6);
+}
+
+static void negatives_are_distinct_and_uniform(void **state) {
+    (void)state;
+    enum { TOKENS = 4000, RIVALS = 23 };
+    for (int64_t count = 1; count <= RIVALS; count++) {
+        int drawn[RIVALS] = {0};
+        for (uint32_t key = 0; key < TOKENS; key++) {
+            bool taken[RIVALS] = {0};
+            for (int64_t i = 0; i < count; i++) {
+                int32_t row = sr_negative(key, i, count, RIVALS);
+                assert_true(row >= 0 && row < RIVALS && !taken[row]);
+                taken[row] = true;
+                drawn[row]++;
+            }
+        }
+        double expected = (double)(TOKENS * count) / RIVALS;
+        for (int row = 0; row < RIVALS; row++)
+            assert_near(drawn[row], expected, 4 * sqrt(expected));
     }
 }
 
@@ -214,7 +258,10 @@ int main(void) {
         cmocka_unit_test(mlstm_agrees_with_its_recurrent_form),
         cmocka_unit_test(long_sequences_with_extreme_gates_stay_finite),
         cmocka_unit_test(a_detached_gain_counts_as_a_constant),
-        cmocka_unit_test(a_logit_that_is_not_finite_spoils_the_loss),
+        cmocka_unit_test(losses_match_values_worked_by_hand),
+        cmocka_unit_test(bag_means_match_values_worked_by_hand),
+        cmocka_unit_test(a_fetched_row_is_caught_up_as_worked_by_hand),
+        cmocka_unit_test(negatives_are_distinct_and_uniform),
         cmocka_unit_test(adamw_matches_values_worked_by_hand),
         cmocka_unit_test(time_gaps_fall_in_logarithmic_buckets),
         cmocka_unit_test(dropout_has_its_rate_and_independent_masks),

@@ -15,10 +15,11 @@ enum {
     TRACKED = WITH_PRECISION | WITH_MOMENTS,
     ROW_BASE = WITH_BASE | AS_ROW,
     ROW_FACTOR = WITH_FACTOR | AS_ROW,
+    SKIPS_PAST = SKIPS_SEEN | CAUSAL,
 };
 
 const op_case op_cases[] = {
-    /* kind, batch, width, size, groups, options, variant */
+    /* kind, batch, width, size, groups, options, variant, rivals */
     {SR_OP_GATHER, &t1, 1, 1, 0, 0, SR_BY_ITEM},
     {SR_OP_GATHER, &t31, 33, 5, 0, STRIDED, SR_BY_ITEM},
     {SR_OP_GATHER, &t630, 64, 257, 0, WITH_BASE, SR_BY_ITEM},
@@ -26,6 +27,14 @@ const op_case op_cases[] = {
     {SR_OP_GATHER, &t630, 31, 0, 0, WITH_BASE | STRIDED, SR_BY_POSITION},
     {SR_OP_GATHER, &t12, 257, 0, 0, 0, SR_BY_PICK},
     {SR_OP_GATHER, &t257, 16, 0, 0, WITH_BASE | STRIDED, SR_BY_PICK},
+
+    {SR_OP_BAG_MEAN, &t1, 1, 1, 0, 0, 1},
+    {SR_OP_BAG_MEAN, &t12, 5, 3, 0, 0, 0},
+    {SR_OP_BAG_MEAN, &t12, 257, 33, 0, STRIDED, 4},
+    {SR_OP_BAG_MEAN, &t31, 33, 5, 0, STRIDED, 70},
+    {SR_OP_BAG_MEAN, &t257, 31, 1031, 0, 0, 3},
+    {SR_OP_BAG_MEAN, &t630, 64, 31, 0, 0, 9},
+    {SR_OP_BAG_MEAN, &t31, 16, 7, 0, INFERENCE, 5},
 
     {SR_OP_LINEAR, &t1, 1, 1},
     {SR_OP_LINEAR, &t1, 64, 192, 1, ROW_BASE},
@@ -173,6 +182,34 @@ const op_case op_cases[] = {
     {SR_OP_CATALOGUE_LOSS, &t12, 3, 33001},
     {SR_OP_CATALOGUE_LOSS, &t31, 16, 257, 0, INFERENCE},
     {SR_OP_CATALOGUE_LOSS, &t31, 16, 1031, 0, EXTREME},
+    {SR_OP_CATALOGUE_LOSS, &t1, 1, 2, 0, WITH_BIAS | SKIPS_PAST, 0, 1},
+    {SR_OP_CATALOGUE_LOSS, &t12, 7, 31, 0, WITH_BIAS | STRIDED},
+    {SR_OP_CATALOGUE_LOSS, &t31, 5, 7, 0, SKIPS_PAST},
+    {SR_OP_CATALOGUE_LOSS, &t33, 9, 9, 0, SKIPS_SEEN, 0, 2},
+    {SR_OP_CATALOGUE_LOSS, &t31, 33, 257, 0, WITH_BIAS | STRIDED, 0, 97},
+    {SR_OP_CATALOGUE_LOSS, &t12, 257, 33, 0, WITH_BIAS | SKIPS_SEEN, 0, 31},
+    {SR_OP_CATALOGUE_LOSS, &t257, 64, 300, 0, WITH_BIAS | SKIPS_PAST, 0, 192},
+    {SR_OP_CATALOGUE_LOSS, &t259, 8, 401, 0, SKIPS_PAST | STRIDED},
+    {SR_OP_CATALOGUE_LOSS, &t259, 8, 401, 0, WITH_BIAS | SKIPS_SEEN, 0, 257},
+    {SR_OP_CATALOGUE_LOSS, &t630, 16, 33, 0, WITH_BIAS | SKIPS_PAST, 0, 17},
+    {SR_OP_CATALOGUE_LOSS, &t12, 3, 40001, 0, WITH_BIAS | SKIPS_SEEN, 0, 39001},
+    {SR_OP_CATALOGUE_LOSS, &t31, 16, 257, 0, WITH_BIAS | SKIPS_PAST | INFERENCE, 0, 129},
+    {SR_OP_CATALOGUE_LOSS, &t114, 16, 131, 0, WITH_BIAS | SKIPS_PAST | EXTREME, 0, 101},
+
+    {SR_OP_BINARY_LOSS, &t1, 1, 1, 0, 0, 1},
+    {SR_OP_BINARY_LOSS, &t12, 7, 3, 0, STRIDED, 1},
+    {SR_OP_BINARY_LOSS, &t12, 257, 33, 0, 0, 5, 31},
+    {SR_OP_BINARY_LOSS, &t12, 257, 401, 0, STRIDED, 2, 397},
+    {SR_OP_BINARY_LOSS, &t31, 33, 40, 0, STRIDED, 33, 33},
+    {SR_OP_BINARY_LOSS, &t31, 64, 1500, 0, 0, 256, 1024},
+    {SR_OP_BINARY_LOSS, &t12, 8, 20011, 0, 0, 257},
+    {SR_OP_BINARY_LOSS, &t257, 31, 300, 0, STRIDED, 17, 97},
+    {SR_OP_BINARY_LOSS, &t630, 16, 101, 0, 0, 1},
+    {SR_OP_BINARY_LOSS, &t630, 16, 1031, 0, 0, 3, 257},
+    {SR_OP_BINARY_LOSS, &t31, 16, 257, 0, INFERENCE, 1, 129},
+    {SR_OP_BINARY_LOSS, &t31, 16, 257, 0, INFERENCE, 16, 129},
+    {SR_OP_BINARY_LOSS, &t31, 16, 257, 0, EXTREME, 2},
+    {SR_OP_BINARY_LOSS, &t31, 16, 257, 0, EXTREME, 31, 129},
 };
 
 const int64_t op_case_count = SR_COUNT(op_cases);
@@ -180,6 +217,7 @@ const int64_t op_case_count = SR_COUNT(op_cases);
 const char *op_kind_name(sr_op_kind kind) {
     static const char *const names[SR_OP_COUNT] = {
         [SR_OP_GATHER] = "gather",
+        [SR_OP_BAG_MEAN] = "bag-mean",
         [SR_OP_LINEAR] = "linear",
         [SR_OP_NORM] = "norm",
         [SR_OP_BLEND] = "blend",
@@ -198,6 +236,7 @@ const char *op_kind_name(sr_op_kind kind) {
         [SR_OP_MLSTM] = "mlstm",
         [SR_OP_SLSTM] = "slstm",
         [SR_OP_CATALOGUE_LOSS] = "catalogue-loss",
+        [SR_OP_BINARY_LOSS] = "binary-loss",
     };
     return names[kind];
 }

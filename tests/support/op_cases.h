@@ -15,7 +15,7 @@ typedef struct op_batch {
 enum {
     WITH_BASE = 1 << 0,
     WITH_FACTOR = 1 << 1, /* A blend's factor, a norm's gain, the J of a predict step. */
-    WITH_BIAS = 1 << 2,   /* A norm's bias, the time bias, the noise of a predict step. */
+    WITH_BIAS = 1 << 2,   /* Also a time bias, a predict step's noise, a loss's correction. */
     WITH_PRECISION = 1 << 3,
     WITH_MOMENTS = 1 << 4, /* spread and prior. */
     WITH_DROPOUT = 1 << 5,
@@ -28,6 +28,7 @@ enum {
     ALIASED = 1 << 12,      /* Inputs with a row for each token and one width are the same view. */
     EXTREME = 1 << 13,      /* Gates of +-50, or logits in the hundreds. */
     INFERENCE = 1 << 14,    /* No gradients. */
+    SKIPS_SEEN = 1 << 15,
 };
 
 typedef struct op_case {
@@ -39,13 +40,19 @@ typedef struct op_case {
     int64_t size;
     int64_t groups; /* 0 means 1. */
     unsigned options;
-    int variant; /* A gather's sr_index, or a blend's sr_activation. */
+    /* A gather's sr_index, a blend's sr_activation, the largest bag, or the negatives of a pick. */
+    int variant;
+    int64_t rivals; /* 0 means the whole table. */
 } op_case;
 
 extern const op_case op_cases[];
 extern const int64_t op_case_count;
 
 const char *op_kind_name(sr_op_kind kind);
+
+static inline bool op_is_loss(sr_op_kind kind) {
+    return kind == SR_OP_CATALOGUE_LOSS || kind == SR_OP_BINARY_LOSS;
+}
 
 /* How a tensor of a case is filled. */
 typedef enum op_values { OP_NORMAL, OP_POSITIVE, OP_SIGNS } op_values;

@@ -46,6 +46,27 @@ static sr_status place_batch(op_rig *rig, const op_case *c, sr_error *error) {
     return status;
 }
 
+/* Bags take every size up to the largest. Most hold the last row, and some hold a row twice. */
+static sr_status place_bags(op_rig *rig, const op_case *c, sr_error *error) {
+    int64_t rows = rig->batch.size.tokens, count = rows + 1 + rows * c->variant;
+    int64_t bytes = count * (int64_t)sizeof(int32_t);
+    int32_t *placed = rig->op.bags.offsets = rig->backend->allocate(rig->op.state, bytes);
+    int32_t *offsets = placed ? sr_allocate(count, sizeof(int32_t)) : NULL;
+    if (!offsets)
+        return SR_NO_MEMORY(error);
+    int32_t *members = offsets + rows + 1, end = 0;
+    for (int64_t r = 0; r < rows; r++) {
+        for (int64_t left = (r + c->variant) % (c->variant + 1); left > 0; left--, end++)
+            members[end] =
+                (int32_t)(left == 1 ? c->size - 1 : sr_random_below(11, (uint64_t)end, c->size));
+        offsets[r + 1] = end;
+    }
+    rig->op.bags.members = placed + rows + 1;
+    rig->backend->upload(rig->op.state, placed, offsets, bytes);
+    free(offsets);
+    return SR_OK;
+}
+
 /* Returns a block with `count` floats between its guards, or NULL. */
 static op_block *add_block(op_rig *rig, const char *name, op_role role, int64_t count) {
     op_block *block = &rig->blocks[rig->block_count++];
@@ -99,7 +120,7 @@ static void place(op_rig *rig, const op_case *c, sr_tensor *const *views, const 
         grad = add_block(rig, name, input ? OP_WRITTEN : OP_READ, floats);
 
     /* The loss is the one output that is added to. */
-    op_tensor output = {.scale = c->kind == SR_OP_CATALOGUE_LOSS ? 1 : NAN};
+    op_tensor output = {.scale = op_is_loss(c->kind) ? 1 : NAN};
     op_tensor gradient = {.scale = input ? 0.1f : 1};
     for (int i = 0; i < count; i++) {
         sr_tensor *view = views[i];
@@ -152,13 +173,17 @@ static sr_op parameters(const op_case *c) {
                    .activation = c->kind == SR_OP_BLEND ? (sr_activation)c->variant : SR_IDENTITY,
                    .groups = sr_max(c->groups, 1),
                    .rounds = c->kind == SR_OP_SINKHORN ? c->size : 0,
+                   .rivals = c->rivals ? c->rivals : c->size,
+                   .negatives = c->kind == SR_OP_BINARY_LOSS ? c->variant : 0,
                    .centred = c->options & CENTRED,
                    .causal = c->options & CAUSAL,
                    .detached = c->options & DETACHED,
+                   .skips_seen = c->options & SKIPS_SEEN,
                    .epsilon = 1e-2f,
                    .scale = 1.25f,
                    .nu = 1.5f,
                    .s0 = 0.75f,
+                   .beta = 0.75f,
                    .dropout = c->options & WITH_DROPOUT ? 0.3f : 0,
                    .site = 5};
 }
@@ -171,6 +196,8 @@ sr_status op_rig_open(op_rig *rig, const op_case *c, const sr_backend *backend, 
     rig->op.state = state;
     rig->op.batch = &rig->batch;
     SR_TRY(place_batch(rig, c, error));
+    if (c->kind == SR_OP_BAG_MEAN)
+        SR_TRY(place_bags(rig, c, error));
     op_shapes shapes = op_case_shapes(c, rig->batch.size);
     place_inputs(rig, c, shapes.in);
     for (int i = 0; i < SR_MAX_OUTPUTS; i++) {
@@ -196,6 +223,7 @@ void op_rig_close(op_rig *rig) {
         free(rig->blocks[i].after);
     }
     rig->backend->release(rig->op.state, rig->batch.offsets);
+    rig->backend->release(rig->op.state, rig->op.bags.offsets);
     *rig = (op_rig){0};
 }
 

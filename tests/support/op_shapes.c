@@ -78,6 +78,8 @@ op_shapes op_case_shapes(const op_case *c, sr_batch_size size) {
     switch (c->kind) {
     case SR_OP_GATHER:
         return gather_shapes(c, size);
+    case SR_OP_BAG_MEAN:
+        return (op_shapes){{x, fixed(c->size, width), constant(number)}, {x}};
     case SR_OP_LINEAR: {
         op_tensor y = per_token(size, groups * c->size);
         op_tensor w = averaging(fixed(groups * width, c->size), width);
@@ -128,11 +130,11 @@ op_shapes op_case_shapes(const op_case *c, sr_batch_size size) {
                             averaging(fixed(4 * width, head), 4 * head)},
                            {x}};
     case SR_OP_CATALOGUE_LOSS:
-        return (op_shapes){
-            {huge_if_extreme(c, per_pick(size, width)), averaging(fixed(c->size, width), width)},
-            {constant(fixed(1, 1))}};
-    case SR_OP_BAG_MEAN:
     case SR_OP_BINARY_LOSS:
+        return (op_shapes){{huge_if_extreme(c, per_pick(size, width)),
+                            averaging(fixed(c->size, width), width),
+                            given(c, WITH_BIAS, constant(fixed(c->size, 1)))},
+                           {constant(fixed(1, 1))}};
     case SR_OP_COUNT:
         break;
     }
