@@ -52,7 +52,8 @@ void seqrec_model_free(seqrec_model *model) {
     free(model);
 }
 
-/* seqrec_options_set spells lists and switches as text; a request wants their JSON types. */
+/* seqrec_options_set spells lists, switches and numbers as text; a request wants their JSON types.
+ */
 static sr_status read_spelled(json_t *values, sr_error *error) {
     static const char *const lists[] = {"times", "candidates", "exclude"};
     for (int64_t i = 0; i < SR_COUNT(lists); i++) {
@@ -64,7 +65,15 @@ static sr_status read_spelled(json_t *values, sr_error *error) {
     const char *explain = json_string_value(json_object_get(values, "explain"));
     if (explain && (!strcmp(explain, "true") || !strcmp(explain, "false")))
         json_object_set_new(values, "explain", json_boolean(!strcmp(explain, "true")));
-    return SR_OK;
+    const char *penalty = json_string_value(json_object_get(values, "popularity_penalty"));
+    if (!penalty)
+        return SR_OK;
+    sr_scoring scoring;
+    SR_TRY(sr_settings_set((sr_settings[]){{sr_scoring_table, &scoring}, {0}}, "popularity_penalty",
+                           penalty, error));
+    json_t *number = json_real(scoring.popularity_penalty);
+    return json_object_set_new(values, "popularity_penalty", number) == 0 ? SR_OK
+                                                                          : SR_NO_MEMORY(error);
 }
 
 /* Begins a call whose options become a request. */

@@ -108,7 +108,7 @@ seqrec_result *seqrec_evaluate(const char *database, const char *model_path,
 /* Recommending ----------------------------------------------------------------------------------
  * Any number of threads may share a model. Each list is scored on its caller's thread, on the CPU.
  * The options are the lists "times", "candidates" and "exclude", and "seen", "now",
- * "time_format" and "explain". A list has at most `k` items. */
+ * "time_format", "popularity_penalty", "catalogue" and "explain". A list has at most `k` items. */
 
 typedef struct seqrec_model seqrec_model;
 

@@ -12,6 +12,7 @@ typedef struct flags {
     bool all_users;
     const char *candidates, *exclude, *seen, *now, *time_format, *output;
     int64_t k;
+    sr_scoring scoring;
     sr_device_settings device;
 } flags;
 
@@ -57,7 +58,9 @@ static sr_status check_flags(const flags *given, sr_error *error) {
 }
 
 static sr_status fill_request(json_t *request, const flags *given, sr_error *error) {
-    if (json_object_set_new(request, "k", json_integer(given->k)) != 0)
+    if (json_object_set_new(request, "k", json_integer(given->k)) != 0 ||
+        json_object_update_new(request, sr_settings_to_json(sr_scoring_table, &given->scoring)) !=
+            0)
         return SR_NO_MEMORY(error);
     SR_TRY(sr_request_put(request, "user", given->user, error));
     SR_TRY(sr_request_put(request, "seen", given->seen, error));
@@ -139,9 +142,11 @@ static sr_status for_all(const sr_call *call, const flags *given, const sr_recom
 
 static sr_status run(sr_call *call, sr_error *error) {
     flags given;
-    SR_TRY(sr_call_parse(
-        call, (sr_settings[]){{table, &given}, {sr_device_settings_table, &given.device}, {0}},
-        error));
+    const sr_settings groups[] = {{table, &given},
+                                  {sr_scoring_table, &given.scoring},
+                                  {sr_device_settings_table, &given.device},
+                                  {0}};
+    SR_TRY(sr_call_parse(call, groups, error));
     SR_TRY(check_flags(&given, error));
     json_t *object = json_object();
     sr_request request;

@@ -34,6 +34,7 @@ static sr_status prepare(run *work, sr_error *error) {
     SR_TRY(sr_device_open(&work->device, job->device, error));
     sr_device_warn(&work->device, job->reporter);
     SR_TRY(sr_scorer_create(&work->scorer, recommender->model, &work->device, error));
+    SR_TRY(sr_scorer_adjust(work->scorer, work->question.scoring, error));
     int64_t k = work->question.k;
     int64_t users = sr_min(BATCH_USERS, 1 + BATCH_ENTRIES / (k + work->question.excluded_count));
     work->batch_users = users;
@@ -88,7 +89,7 @@ static sr_status run_batch(run *work, int64_t first, int64_t count, sr_error *er
     for (int64_t i = 0, scored = 0; i < count; i++) {
         const sr_query *query = &work->queries[i];
         if (query->length == 0)
-            sr_recommend_popular(work->popular, k, work->job->recommender, query);
+            sr_recommend_popular(work->popular, work->job->recommender, &work->question, query);
         SR_TRY(write_list(work, first + i,
                           query->length > 0 ? work->top + k * scored++ : work->popular, error));
     }
@@ -127,9 +128,10 @@ static sr_status summarise(json_t **summary, const run *work, sr_error *error) {
                           "users given popular items because the model knows nothing in their "
                           "history: %lld",
                           (long long)work->popular_users);
-    *summary = json_pack("{sIsIsI}", "users", (json_int_t)work->log.users.count, "popular_users",
+    *summary = json_pack("{sIsIsIsf}", "users", (json_int_t)work->log.users.count, "popular_users",
                          (json_int_t)work->popular_users, "unknown_item_count",
-                         (json_int_t)unknown->names.count);
+                         (json_int_t)unknown->names.count, "popularity_penalty",
+                         work->question.scoring.popularity_penalty);
     return *summary ? SR_OK : SR_NO_MEMORY(error);
 }
 

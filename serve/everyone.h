@@ -16,7 +16,7 @@ typedef struct sr_everyone_job {
 
 /* Writes, in the order of the users' ids, the CSV `user,rank,item,score`, or a JSON array of
  * {"user", "items", "source"}. On success `*summary` is a new object:
- *   {"users", "popular_users", "unknown_item_count"} */
+ *   {"users", "popular_users", "unknown_item_count", "popularity_penalty"} */
 sr_status sr_recommend_everyone(json_t **summary, FILE *out, const sr_everyone_job *job,
                                 sr_error *error);
 

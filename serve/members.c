@@ -50,6 +50,12 @@ static bool fits(const json_t *value, const sr_member *member, sr_error *expecte
             return true;
         sr_error_set(expected, "a number up to 9e18");
         break;
+    case SR_MEMBER_AMOUNT:
+        if (json_is_number(value) && json_number_value(value) >= 0 &&
+            json_number_value(value) <= (double)limit)
+            return true;
+        sr_error_set(expected, "a number from 0 to %lld", (long long)limit);
+        break;
     case SR_MEMBER_FLAG:
         if (json_is_boolean(value))
             return true;

@@ -9,6 +9,7 @@ typedef enum sr_member_type {
     SR_MEMBER_TIME,   /* A number or text. */
     SR_MEMBER_COUNT,  /* A whole number from 1. */
     SR_MEMBER_NUMBER, /* From -9e18 to 9e18. */
+    SR_MEMBER_AMOUNT, /* A number from 0. */
     SR_MEMBER_FLAG,
     SR_MEMBER_WORD, /* One of `words`. */
     SR_MEMBER_OBJECT,
@@ -19,7 +20,7 @@ typedef struct sr_member {
     const char *name;
     sr_member_type type;
     bool list, required;
-    int64_t limit;     /* The greatest count, or a list's greatest length; 0 for none. */
+    int64_t limit;     /* The greatest count or amount, or a list's length; 0 for none. */
     const char *words; /* As "a|b|c". */
 } sr_member;
 

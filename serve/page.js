@@ -75,6 +75,8 @@ function readForm() {
   else request.history = lines("history");
   if (request.history && model.needs_times) request.times = lines("times");
   if (model.needs_now) request.now = byId("now").value || new Date().toISOString();
+  if (byId("penalty").value) request.popularity_penalty = byId("penalty").valueAsNumber;
+  if (byId("catalogue").value) request.catalogue = byId("catalogue").value;
   return request;
 }
 
@@ -86,6 +88,8 @@ async function recommend() {
     byId("user-field").hidden = !model.has_database;
     byId("times-field").hidden = !model.needs_times;
     byId("now-field").hidden = !model.needs_now;
+    byId("penalty").placeholder = model.popularity_penalty;
+    byId("catalogue-field").hidden = model.items === model.logged_items;
     reply = await call("v1/recommend", readForm());
   } catch (error) {
     problem = error.message;

@@ -94,8 +94,12 @@ static sr_status read_now(sr_question *question, const sr_request *request, sr_e
 sr_status sr_question_create(sr_question *question, const sr_model *model, sr_seen seen,
                              const sr_request *request, const sr_log *log, sr_error *error) {
     seen = request->seen < 0 ? seen : (sr_seen)request->seen;
+    sr_scoring scoring = request->scoring;
+    if (request->candidates)
+        scoring.catalogue = SR_CATALOGUE_ALL;
     *question = (sr_question){.model = model,
-                              .k = sr_min(request->k, sr_model_item_count(model)),
+                              .k = sr_min(request->k, sr_catalogue_size(model, scoring.catalogue)),
+                              .scoring = scoring,
                               .hides_seen = seen == SR_SEEN_EXCLUDE && !request->candidates};
     SR_TRY(log ? read_log(question, log, error) : read_history(question, request, error));
     if (request->now)
@@ -140,6 +144,9 @@ sr_status sr_question_query(sr_query *query, const sr_question *question, int64_
         memcpy(excluded + excluded_count, items, (size_t)length * sizeof *items);
         excluded_count = sr_sort_unique(excluded, excluded_count + length);
     }
+    int64_t ranked = sr_catalogue_size(question->model, question->scoring.catalogue);
+    while (excluded_count > 0 && excluded[excluded_count - 1] >= ranked)
+        excluded_count--;
     query->length = length;
     query->contest = (sr_contest){question->candidates, question->candidate_count, excluded,
                                   excluded_count, .target = -1};

@@ -52,10 +52,10 @@ void sr_recommender_free(sr_recommender *recommender) {
     free(recommender);
 }
 
-void sr_recommend_popular(sr_scored *top, int64_t k, const sr_recommender *recommender,
-                          const sr_query *query) {
-    sr_select(top, k, recommender->popularity, sr_model_item_count(recommender->model),
-              &query->contest);
+void sr_recommend_popular(sr_scored *top, const sr_recommender *recommender,
+                          const sr_question *question, const sr_query *query) {
+    int64_t items = sr_catalogue_size(recommender->model, question->scoring.catalogue);
+    sr_select(top, question->k, recommender->popularity, items, &query->contest);
 }
 
 /* Appends {"item", "score"?, "title"?} and returns it; NULL when out of memory. */
@@ -108,16 +108,18 @@ static sr_status explain(json_t *events, const sr_model *model, sr_scorer *score
 }
 
 /* `events` is NULL unless the request asks for them. */
-static sr_status score(sr_scored *top, int64_t k, json_t *events, const sr_recommender *recommender,
-                       const sr_query *query, sr_error *error) {
+static sr_status score(sr_scored *top, json_t *events, const sr_recommender *recommender,
+                       const sr_question *question, const sr_query *query, sr_error *error) {
     if (query->length == 0) {
-        sr_recommend_popular(top, k, recommender, query);
+        sr_recommend_popular(top, recommender, question, query);
         return SR_OK;
     }
     void *scorer;
     SR_TRY(sr_pool_take(&scorer, recommender->scorers, error));
     int32_t rank;
-    sr_status status = sr_scorer_rank(&rank, top, k, scorer, query, 1, error);
+    sr_status status = sr_scorer_adjust(scorer, question->scoring, error);
+    if (status == SR_OK)
+        status = sr_scorer_rank(&rank, top, question->k, scorer, query, 1, error);
     if (status == SR_OK && events)
         status = explain(events, recommender->model, scorer, query, error);
     sr_pool_give(recommender->scorers, scorer);
@@ -144,12 +146,14 @@ static sr_status answer(json_t **reply, const sr_recommender *recommender,
     if (!top || (explains && !events))
         status = SR_NO_MEMORY(error);
     if (status == SR_OK)
-        status = score(top, question->k, events, recommender, &query, error);
+        status = score(top, events, recommender, question, &query, error);
     if (status == SR_OK) {
-        *reply = json_pack("{sosssosssssO*}", "items", sr_list_to_json(model, top, question->k),
-                           "source", query.length > 0 ? "model" : "popular", "unknown_items",
-                           ids_to_json(&question->unknown), "model", model->kind->name,
-                           "model_version", recommender->version, "history", events);
+        double penalty = query.length > 0 ? question->scoring.popularity_penalty : 0;
+        *reply =
+            json_pack("{sosssosssssfsO*}", "items", sr_list_to_json(model, top, question->k),
+                      "source", query.length > 0 ? "model" : "popular", "unknown_items",
+                      ids_to_json(&question->unknown), "model", model->kind->name, "model_version",
+                      recommender->version, "popularity_penalty", penalty, "history", events);
         status = *reply ? SR_OK : SR_NO_MEMORY(error);
     }
     json_decref(events);

@@ -24,7 +24,7 @@ void sr_recommender_free(sr_recommender *recommender);
 
 /* `store` holds the request's user, and may be NULL. The reply is a new object:
  *   {"items": [{"item", "score", "title"?}], "source": "model" or "popular", "unknown_items": [],
- *    "model", "model_version"}
+ *    "model", "model_version", "popularity_penalty": the one applied}
  * Under "explain" it also has "history": the events that the model read, each as
  *   {"item", "title"?, and with BFT "initial_precision", "precision", "gain"}
  * A request that this model cannot answer is a usage error. */
@@ -34,9 +34,10 @@ sr_status sr_recommend(json_t **reply, const sr_recommender *recommender, const 
 /* Whether a reply fell back to the popular items. */
 bool sr_reply_is_popular(const json_t *reply);
 
-/* Fills `top` [k] for a query whose history is empty. */
-void sr_recommend_popular(sr_scored *top, int64_t k, const sr_recommender *recommender,
-                          const sr_query *query);
+/* Fills `top` [the question's k] for a query whose history is empty. No popularity penalty applies:
+ * counts are all that there is to go by, so it would do nothing or put the least wanted first. */
+void sr_recommend_popular(sr_scored *top, const sr_recommender *recommender,
+                          const sr_question *question, const sr_query *query);
 
 /* Returns a new array of {"item", "score", "title"?}, or NULL. */
 json_t *sr_list_to_json(const sr_model *model, const sr_scored *top, int64_t k);

@@ -12,24 +12,36 @@ static const char *text_of(const json_t *object, const char *name) {
     return json_string_value(json_object_get(object, name));
 }
 
-static sr_status read_members(sr_request *request, const json_t *object, sr_request_limits limits,
+static sr_scoring read_scoring(const json_t *object, sr_scoring scoring) {
+    const json_t *penalty = json_object_get(object, "popularity_penalty");
+    int catalogue = sr_members_word(json_object_get(object, "catalogue"), SR_CATALOGUE_WORDS);
+    if (penalty)
+        scoring.popularity_penalty = json_number_value(penalty);
+    if (catalogue >= 0)
+        scoring.catalogue = (sr_catalogue_part)catalogue;
+    return scoring;
+}
+
+static sr_status read_members(sr_request *request, const json_t *object, sr_request_rules rules,
                               sr_error *error) {
     const sr_member members[] = {
         {"user", SR_MEMBER_ID},
-        {"history", SR_MEMBER_ID, .list = true, .limit = limits.history},
-        {"times", SR_MEMBER_TIME, .list = true, .limit = limits.history},
+        {"history", SR_MEMBER_ID, .list = true, .limit = rules.max_history},
+        {"times", SR_MEMBER_TIME, .list = true, .limit = rules.max_history},
         {"now", SR_MEMBER_TIME},
         {"time_format", SR_MEMBER_WORD, .words = SR_TIME_FORMATS},
         {"candidates", SR_MEMBER_ID, .list = true},
         {"exclude", SR_MEMBER_ID, .list = true},
         {"seen", SR_MEMBER_WORD, .words = SEEN_WORDS},
-        {"k", SR_MEMBER_COUNT, .limit = limits.k},
+        {"k", SR_MEMBER_COUNT, .limit = rules.max_k},
+        {"popularity_penalty", SR_MEMBER_AMOUNT, .limit = SR_MAX_PENALTY},
+        {"catalogue", SR_MEMBER_WORD, .words = SR_CATALOGUE_WORDS},
         {"explain", SR_MEMBER_FLAG},
         {0},
     };
     SR_TRY(sr_members_check(object, members, error));
     const json_t *k = json_object_get(object, "k");
-    int64_t default_k = limits.k ? sr_min(limits.k, SR_DEFAULT_K) : SR_DEFAULT_K;
+    int64_t default_k = rules.max_k ? sr_min(rules.max_k, SR_DEFAULT_K) : SR_DEFAULT_K;
     *request = (sr_request){
         .user = text_of(object, "user"),
         .history = json_object_get(object, "history"),
@@ -40,6 +52,7 @@ static sr_status read_members(sr_request *request, const json_t *object, sr_requ
         .time_format = text_of(object, "time_format"),
         .seen = sr_members_word(json_object_get(object, "seen"), SEEN_WORDS),
         .k = k ? (int64_t)json_number_value(k) : default_k,
+        .scoring = read_scoring(object, rules.scoring),
         .explain = json_is_true(json_object_get(object, "explain")),
     };
     if (request->times && !request->history)
@@ -47,16 +60,16 @@ static sr_status read_members(sr_request *request, const json_t *object, sr_requ
     return SR_OK;
 }
 
-sr_status sr_request_read(sr_request *request, const json_t *object,
-                          const sr_request_limits *limits, sr_error *error) {
-    SR_TRY(read_members(request, object, limits ? *limits : (sr_request_limits){0}, error));
+sr_status sr_request_read(sr_request *request, const json_t *object, const sr_request_rules *rules,
+                          sr_error *error) {
+    SR_TRY(read_members(request, object, rules ? *rules : (sr_request_rules){0}, error));
     if (!request->user == !request->history)
         return SR_MISUSE(error, "give either `user` or `history`");
     return SR_OK;
 }
 
 sr_status sr_request_read_filters(sr_request *request, const json_t *object, sr_error *error) {
-    SR_TRY(read_members(request, object, (sr_request_limits){0}, error));
+    SR_TRY(read_members(request, object, (sr_request_rules){0}, error));
     if (request->user || request->history || request->explain)
         return SR_MISUSE(error, "a request for all users takes no `user`, `history` or `explain`");
     return SR_OK;

@@ -4,16 +4,18 @@
 
 #include "features/protocol.h"
 #include "ingest/times.h"
+#include "models/scoring.h"
 
 /* The values of ingest's --time-format, less its patterns. */
 #define SR_TIME_FORMATS "auto|seconds|milliseconds|microseconds|nanoseconds|excel|dmy|mdy"
 
 enum { SR_DEFAULT_K = 10, SR_EVENT_LIMIT = 10000 };
 
-/* 0 for no limit. */
-typedef struct sr_request_limits {
-    int64_t history, k;
-} sr_request_limits;
+/* What a server asks of its requests, and gives them. */
+typedef struct sr_request_rules {
+    int64_t max_history, max_k; /* 0 for no limit. */
+    sr_scoring scoring;         /* For a request that does not say. */
+} sr_request_rules;
 
 /* A request for a recommendation. It points into its JSON; what that leaves out is NULL. */
 typedef struct sr_request {
@@ -23,12 +25,13 @@ typedef struct sr_request {
     const char *time_format;
     int seen; /* An sr_seen, or -1 for the model's. */
     int64_t k;
+    sr_scoring scoring;
     bool explain;
 } sr_request;
 
-/* Checks the request's shape: its members, their types and the limits, which may be NULL. */
-sr_status sr_request_read(sr_request *request, const json_t *object,
-                          const sr_request_limits *limits, sr_error *error);
+/* Checks the request's shape: its members, their types and the limits. `rules` may be NULL. */
+sr_status sr_request_read(sr_request *request, const json_t *object, const sr_request_rules *rules,
+                          sr_error *error);
 
 /* The same for a request about every user, which names no user or history. */
 sr_status sr_request_read_filters(sr_request *request, const json_t *object, sr_error *error);

@@ -39,7 +39,7 @@ static sr_answer outcome(const sr_service *service, sr_status status, json_t *re
 static sr_answer recommend(sr_service *service, const json_t *input) {
     sr_error error;
     sr_request request;
-    if (sr_request_read(&request, input, &service->settings->limits, &error) != SR_OK)
+    if (sr_request_read(&request, input, &service->settings->rules, &error) != SR_OK)
         return malformed(&error);
     json_t *reply = NULL;
     sr_status status = sr_service_recommend(&reply, service, &request, &error);
@@ -117,10 +117,10 @@ static sr_answer openapi(sr_service *service, const json_t *input) {
     json_t *document = json_loads(sr_asset_openapi_json, 0, NULL), *k, *history, *times;
     if (json_unpack(document, "{s{s{s{s{sososo}}}}}", "components", "schemas", "Request",
                     "properties", "k", &k, "history", &history, "times", &times) == 0) {
-        const sr_request_limits *limits = &service->settings->limits;
-        json_object_set_new(k, "maximum", json_integer(limits->k));
-        json_object_set_new(history, "maxItems", json_integer(limits->history));
-        json_object_set_new(times, "maxItems", json_integer(limits->history));
+        const sr_request_rules *rules = &service->settings->rules;
+        json_object_set_new(k, "maximum", json_integer(rules->max_k));
+        json_object_set_new(history, "maxItems", json_integer(rules->max_history));
+        json_object_set_new(times, "maxItems", json_integer(rules->max_history));
         json_object_set_new(json_object_get(document, "info"), "version",
                             json_string(SEQREC_VERSION));
     }

@@ -12,9 +12,9 @@ const sr_setting sr_service_settings_table[] = {
     {"read-only", SR_SWITCH, FIELD(read_only), "false", "refuse to add events or erase users"},
     {"threads", SR_INTEGER, FIELD(threads), "auto",
      "most requests scored at once; auto is one for each processor", 1, 1024},
-    {"max-history", SR_INTEGER, FIELD(limits.history), "10000", "most items in a request's history",
-     1, 1e8},
-    {"max-k", SR_INTEGER, FIELD(limits.k), "1000", "most items in a reply", 1, 1e8},
+    {"max-history", SR_INTEGER, FIELD(rules.max_history), "10000",
+     "most items in a request's history", 1, 1e8},
+    {"max-k", SR_INTEGER, FIELD(rules.max_k), "1000", "most items in a reply", 1, 1e8},
     {0},
 };
 
@@ -134,12 +134,17 @@ sr_status sr_service_reload(sr_service *service, sr_error *error) {
 json_t *sr_service_describe(sr_service *service) {
     pthread_rwlock_rdlock(&service->model_lock);
     const sr_model *model = service->recommender->model;
-    json_t *description =
-        json_pack("{sssssIsbsbsb}", "model", model->kind->name, "model_version",
-                  service->recommender->version, "items", (json_int_t)sr_model_item_count(model),
-                  "needs_times", model->reads_times, "needs_now", sr_model_needs_now(model),
-                  "has_database", service->store != NULL);
+    json_t *description = json_pack(
+        "{sssssIsIsbsbsb}", "model", model->kind->name, "model_version",
+        service->recommender->version, "items", (json_int_t)sr_model_item_count(model),
+        "logged_items", (json_int_t)model->logged_items, "needs_times", model->reads_times,
+        "needs_now", sr_model_needs_now(model), "has_database", service->store != NULL);
     pthread_rwlock_unlock(&service->model_lock);
+    json_t *defaults = sr_settings_to_json(sr_scoring_table, &service->settings->rules.scoring);
+    if (json_object_update_new(description, defaults) != 0) {
+        json_decref(description);
+        return NULL;
+    }
     return description;
 }
 

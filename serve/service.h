@@ -14,7 +14,7 @@ typedef struct sr_service_settings {
     const char *data;
     bool read_only;
     int64_t threads;
-    sr_request_limits limits;
+    sr_request_rules rules; /* sr_scoring_table describes its scoring. */
 } sr_service_settings;
 
 extern const sr_setting sr_service_settings_table[];
@@ -46,7 +46,8 @@ void sr_service_close(sr_service *service);
 sr_status sr_service_reload(sr_service *service, sr_error *error);
 
 /* Returns a new object, or NULL:
- *   {"model", "model_version", "items", "needs_times", "needs_now", "has_database"} */
+ *   {"model", "model_version", "items", "logged_items", "needs_times", "needs_now",
+ *    "has_database", and the defaults "popularity_penalty" and "catalogue"} */
 json_t *sr_service_describe(sr_service *service);
 
 sr_status sr_service_recommend(json_t **reply, sr_service *service, const sr_request *request,

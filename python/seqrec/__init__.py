@@ -177,7 +177,8 @@ class Model:
     ) -> Recommendation:
         """The best `k` items for a history, oldest first, or for a user of the database `data`.
 
-        The other options are `times`, `now`, `time_format`, `seen` and `explain`.
+        The other options are `times`, `now`, `time_format`, `seen`, `popularity_penalty`,
+        `catalogue` and `explain`.
         """
         options["candidates"] = _ids(candidates, "candidates")
         options["exclude"] = _ids(exclude, "exclude")

@@ -121,11 +121,14 @@ static void a_requests_options_can_be_spelled_as_flags(void **state) {
     seqrec_options_set(options, "exclude", "i3");
     seqrec_options_set(options, "times", "1700000000,1700000001");
     seqrec_options_set(options, "explain", "true");
+    seqrec_options_set(options, "popularity-penalty", "0.5");
+    seqrec_options_set(options, "catalogue", "all");
     seqrec_result *result = succeeded(seqrec_recommend(model, history, 2, 10, options));
     assert_int_equal(seqrec_result_count(result), 1);
     assert_string_equal(seqrec_result_item(result, 0), "i4");
     assert_string_equal(seqrec_result_text(result, "unknown_items/0"), "a,b");
     assert_string_equal(seqrec_result_text(result, "history/1/item"), "i2");
+    assert_near(seqrec_result_number(result, "popularity_penalty"), 0.5, 0);
     seqrec_result_free(result);
     seqrec_model_free(model);
 }

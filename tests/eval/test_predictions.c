@@ -79,6 +79,7 @@ static void odd_lists_are_scored_and_counted(void **state) {
     assert_contains(shown.err, "no list, counted as misses: 1");
     assert_contains(shown.out, "n/a");
     assert_int_equal(run_seqrec("eval d.db --predictions p.csv --max-history 1").status, 2);
+    assert_int_equal(run_seqrec("eval d.db --predictions p.csv --popularity-penalty 1").status, 2);
     assert_int_equal(run_seqrec("eval d.db --predictions p.csv --ranks p.csv").status, 2);
     assert_contains(run_seqrec("eval d.db --predictions p.csv --split none").err,
                     "holds nothing out");

@@ -81,6 +81,8 @@ static void eval_takes_the_models_protocol(void **state) {
     assert_near(number_at(result, "overall.hr@2"), 1.0 / 3, 1e-6);
     json_decref(result);
     assert_contains(run_ok("eval d.db m.safetensors --sampled-negatives 9").out, "sampled hr@10");
+    assert_contains(run_ok("eval d.db m.safetensors --popularity-penalty 0.25").out,
+                    ", popularity penalty 0.25\n");
     assert_contains(run_seqrec("eval d.db m.safetensors --min-count 3").err, "another --min-count");
     assert_int_equal(run_seqrec("eval d.db m.safetensors --ranks m.safetensors").status, 2);
 

@@ -58,6 +58,9 @@ def use_page(page, url, model, database):
     page.get_by_label("stored user").fill("u7")
     page.get_by_label("stored user").press("Enter")
     expect_list(page, model, "--data", database, "--user", "u7")
+    page.get_by_label("Popularity penalty").fill("0.5")
+    page.get_by_role("button", name="Recommend").click()
+    expect_list(page, model, "--data", database, "--user", "u7", "--popularity-penalty", "0.5")
     assert (page.locator("img, b").count(), page.title(), problems) == (0, "seqrec", [])
 
 

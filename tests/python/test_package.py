@@ -65,6 +65,24 @@ def test_the_main_job_from_files(log, tmp_path):
     assert everyone["score"].tolist() == pytest.approx(frame["score"].tolist(), abs=1e-4)
 
 
+def test_the_popularity_penalty(log):
+    seqrec.train(log, "popular", "m")
+    plain, penalised = (seqrec.evaluate(log, "m", popularity_penalty=a) for a in (0, 50))
+    assert penalised["evaluation"]["popularity_penalty"] == 50
+    assert penalised["overall"]["mrr"] != plain["overall"]["mrr"]
+
+    model, options = seqrec.load("m"), {"k": 20, "seen": "keep", "catalogue": "all"}
+    counts = model.recommend([0], **options).to_frame().set_index("item")["score"]
+    expected = pytest.approx((counts - 0.5 * np.log1p(counts)).to_dict())
+    options["popularity_penalty"] = np.float32(0.5)
+    one = model.recommend([0], **options).to_frame()
+    everyone = model.recommend_all(log, **options).query("user == 'u0'")
+    for lists in one, everyone:
+        assert lists.set_index("item")["score"].to_dict() == expected
+    with pytest.raises(seqrec.UsageError, match="from 0 to 1000"):
+        model.recommend([0], popularity_penalty=-1)
+
+
 def test_a_frame_gives_the_model_that_its_file_does(log, tmp_path):
     log.assign(time=[int(time.timestamp()) for time in log["time"]]).to_csv("log.csv", index=False)
     seqrec.ingest("log.csv", "log.db")

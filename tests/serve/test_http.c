@@ -68,6 +68,19 @@ static void replies_equal_the_commands(void **state) {
     assert_int_equal(server_finish(SIGTERM), 0);
 }
 
+static void a_requests_penalty_overrides_the_servers(void **state) {
+    (void)state;
+    serve("sasrec", "m --popularity-penalty 0.25 --catalogue all --threads 1");
+    expect("GET /v1/model", NULL, "", 200, "\"popularity_penalty\":0.25,\"catalogue\":\"all\"");
+    same_as_command("{'history':['i1']}", "--history i1 --popularity-penalty 0.25");
+    same_as_command("{'history':['i1'],'popularity_penalty':2}",
+                    "--history i1 --popularity-penalty 2");
+    same_as_command("{'history':['i1'],'popularity_penalty':0}", "--history i1");
+    same_as_command("{'history':['i1'],'catalogue':'log'}",
+                    "--history i1 --popularity-penalty 0.25");
+    assert_int_equal(server_finish(SIGTERM), 0);
+}
+
 static void events_count_at_once_and_survive_a_kill(void **state) {
     (void)state;
     serve("sasrec", "m --data shop.db");
@@ -129,6 +142,10 @@ static void bad_requests_get_a_reason(void **state) {
         {RECOMMEND, "{'history':[],'k':1.5}", 400, "whole number"},
         {RECOMMEND, "{'history':[],'k':'2'}", 400, "whole number"},
         {RECOMMEND, "{'history':[],'seen':'kee'}", 400, "exclude|keep"},
+        {RECOMMEND, "{'history':[],'catalogue':'new'}", 400, "log|all"},
+        {RECOMMEND, "{'history':[],'popularity_penalty':-0.5}", 400, "from 0 to 1000, not -0.5"},
+        {RECOMMEND, "{'history':[],'popularity_penalty':1e39}", 400, "from 0 to 1000"},
+        {RECOMMEND, "{'history':[],'popularity_penalty':'1'}", 400, "must be a number"},
         {RECOMMEND, "{'history':['i1'],'times':[1,2]}", 422, "one time for each"},
         {RECOMMEND, "{'history':['i1'],'times':[1e300]}", 400, "up to 9e18"},
         {RECOMMEND, "{'history':[],'now':1e12,'time_format':'seconds'}", 422, "outside the years"},
@@ -277,6 +294,7 @@ int main(void) {
     unsetenv("SEQREC_API_KEY");
     const struct CMUnitTest tests[] = {
         server_test(replies_equal_the_commands),
+        server_test(a_requests_penalty_overrides_the_servers),
         server_test(events_count_at_once_and_survive_a_kill),
         server_test(a_read_only_server_follows_a_replaced_database),
         server_test(bad_requests_get_a_reason),

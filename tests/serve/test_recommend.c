@@ -59,6 +59,17 @@ static void unknown_items_are_skipped_and_listed(void **state) {
     assert_contains(result.err, "most popular");
 }
 
+static void the_fallback_takes_no_penalty(void **state) {
+    (void)state;
+    make_popular_model();
+    expect("--history a --popularity-penalty 10", "7,007,b,1", "model", "[]");
+    expect("--history q --popularity-penalty 10", "a,b,1,007,7", "popular", "['q']");
+    json_t *reply = run_json("recommend m --history q --popularity-penalty 10");
+    assert_near(listed_score(reply, "a"), 4, 0);
+    assert_json(json_object_get(reply, "popularity_penalty"), "0.0");
+    json_decref(reply);
+}
+
 static void all_users_get_csv(void **state) {
     (void)state;
     make_popular_model();
@@ -107,6 +118,8 @@ static void wrong_usage_names_the_remedy(void **state) {
     refused("m --history a,,7", 2, "entry 2 of `history`");
     refused("m --history '\"a'", 2, "bad quoting");
     refused("m --history \xff", 2, "not UTF-8");
+    refused("m --history a --popularity-penalty nan", 2, "from 0 to 1000");
+    refused("m --history a --catalogue new", 2, "log|all");
     refused("m --history a --seen maybe", 2, "exclude|keep");
     refused("m --history a,7 --times 5", 2, "one time for each item");
     refused("m --history a,7 --times 5,4", 2, "oldest first");
@@ -153,6 +166,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(filters_apply_before_the_top_k),
         scratch_test(unknown_items_are_skipped_and_listed),
+        scratch_test(the_fallback_takes_no_penalty),
         scratch_test(all_users_get_csv),
         scratch_test(all_users_span_batches),
         scratch_test(wrong_usage_names_the_remedy),

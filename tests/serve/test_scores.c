@@ -83,6 +83,38 @@ static void compare_stored_users(const sr_recommender *recommender, const sr_dat
     sr_store_close(store);
 }
 
+static void assert_penalised(const json_t *reply, const json_t *plain, const sr_dataset *dataset,
+                             double penalty) {
+    for (int64_t item = 0; item < dataset->items.names.count; item++) {
+        const char *id = sr_ids_at(&dataset->items, item);
+        assert_near(listed_score(reply, id),
+                    listed_score(plain, id) - penalty * log(1 + (double)dataset->item_counts[item]),
+                    TOLERANCE);
+    }
+}
+
+/* For one user, by a scorer that has just had another penalty, and for all users in a batch. */
+static void compare_penalties(const sr_recommender *recommender, const sr_dataset *dataset) {
+    int64_t length = dataset->offsets[1];
+    const sr_query first = {dataset->events, dataset->times, length, 1800000000000};
+    json_t *plain = ask(recommender, request_for(&first, dataset), NULL);
+    static const double penalties[] = {0.3, 2, 0, 2};
+    for (int64_t i = 0; i < SR_COUNT(penalties); i++) {
+        json_t *request = request_for(&first, dataset);
+        json_object_set_new(request, "popularity_penalty", json_real(penalties[i]));
+        json_t *reply = ask(recommender, request, NULL);
+        assert_near(json_real_value(json_object_get(reply, "popularity_penalty")), penalties[i], 0);
+        assert_penalised(reply, plain, dataset, penalties[i]);
+        json_decref(reply);
+    }
+    json_t *lists = run_json("recommend m --data shop.db --all-users -k %d --seen keep --now "
+                             "1800000000 --device cpu --threads 1 --popularity-penalty 0.3",
+                             SHOP_ITEMS);
+    assert_penalised(json_array_get(lists, 0), plain, dataset, 0.3);
+    json_decref(lists);
+    json_decref(plain);
+}
+
 static void compare(const char *model, const char *flags) {
     print_message("%s %s\n", model, flags);
     run_ok("train shop.db --model %s -o m " SHOP_SETTINGS " %s", model, flags);
@@ -92,6 +124,7 @@ static void compare(const char *model, const char *flags) {
     assert_ok(sr_dataset_load(&dataset, "shop.db", &recommender->protocol, NULL, &error));
     compare_with_evaluation(recommender, dataset);
     compare_stored_users(recommender, dataset);
+    compare_penalties(recommender, dataset);
     sr_dataset_free(dataset);
     sr_recommender_free(recommender);
 }
