@@ -3,11 +3,13 @@
 #include "tests/support/network.h"
 #include "tests/support/protocol.h"
 
-/* A model said to be trained on the dataset. `popular` scores each item by `counts`. */
+/* A model said to be trained on the dataset. `popular` scores each item by `counts`. It has
+ * `extra` items after the log's. */
 static sr_model *model_for(const sr_dataset *dataset, const char *name, const char *settings,
-                           const int64_t *counts) {
-    sr_model *model =
-        make_model(name, settings, dataset->items.names.count, counts, dataset->times != NULL);
+                           const int64_t *counts, int64_t extra) {
+    int64_t logged = dataset->items.names.count;
+    sr_model *model = make_model(name, settings, logged + extra, counts, dataset->times != NULL);
+    model->logged_items = logged;
     json_object_set_new(model->record, "protocol",
                         sr_settings_to_json(sr_protocol_table, &dataset->protocol));
     json_object_set_new(model->record, "fingerprint",
@@ -19,13 +21,14 @@ typedef struct trial {
     const char *model, *settings; /* Popularity by default. */
     const int64_t *scores;        /* The training counts by default. */
     const char *const *protocol, *const *flags;
+    int64_t extra_items;
 } trial;
 
 static sr_evaluation evaluate(trial asked) {
     sr_dataset *dataset = load_dataset(asked.protocol);
-    sr_model *model = model_for(dataset, asked.model ? asked.model : "popular",
-                                asked.settings ? asked.settings : "{}",
-                                asked.scores ? asked.scores : dataset->item_counts);
+    sr_model *model = model_for(
+        dataset, asked.model ? asked.model : "popular", asked.settings ? asked.settings : "{}",
+        asked.scores ? asked.scores : dataset->item_counts, asked.extra_items);
     sr_eval_settings settings;
     apply_flags(sr_eval_settings_table, &settings, asked.flags);
     sr_device device = open_device(SR_DEVICE_CPU);
@@ -92,6 +95,18 @@ static void the_penalty_is_taken_from_every_score(void **state) {
     sr_evaluation evaluation = evaluate(asked);
     assert_near(number_at(evaluation.result, "evaluation.popularity_penalty"), 6, 0);
     sr_evaluation_free(&evaluation);
+}
+
+static void items_beyond_the_log_are_never_ranked(void **state) {
+    (void)state;
+    make_letter_database("u1:bca u2:abe u3:abh u4:dfg");
+    trial asked = {.scores = (int64_t[]){9, 8, 7, 6, 5, 4, 3, 2, 99, 99}, .extra_items = 2};
+    assert_ranks(asked, (int32_t[]){1, 3, 6, 5}, 4);
+    sr_evaluation evaluation = evaluate(asked);
+    assert_near(number_at(evaluation.result, "overall.coverage@10"), 1, 0);
+    sr_evaluation_free(&evaluation);
+    asked.flags = FLAGS("sampled-negatives", "100");
+    assert_ranks(asked, (int32_t[]){1, 3, 6, 5}, 4);
 }
 
 static void a_constant_scorer_hits_nothing(void **state) {
@@ -248,7 +263,7 @@ static void validation_scores_the_same_sample_at_every_call(void **state) {
     }
     double expected = sr_metric_mean((sr_metric){SR_NDCG, 10}, &sample, NULL), ndcg;
     assert_true(expected != number_at(full.result, "overall.ndcg@10"));
-    sr_model *model = model_for(dataset, "popular", "{}", dataset->item_counts);
+    sr_model *model = model_for(dataset, "popular", "{}", dataset->item_counts, 0);
     const sr_device_kind kinds[] = {SR_DEVICE_CPU, SR_DEVICE_REFERENCE};
     for (int i = 0; i < SR_COUNT(kinds); i++) {
         sr_device device = open_device(kinds[i]);
@@ -309,6 +324,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(metrics_match_cases_worked_by_hand),
         scratch_test(the_penalty_is_taken_from_every_score),
+        scratch_test(items_beyond_the_log_are_never_ranked),
         scratch_test(a_constant_scorer_hits_nothing),
         scratch_test(a_repeated_target_follows_the_seen_rule),
         scratch_test(the_whole_logged_history_is_excluded),
