@@ -31,6 +31,8 @@ static sr_status find_entry(sr_entry **found, sr_board *board, const json_t *rec
     if (!sr_field_flag(record, "outside") &&
         sr_model_kind_find(&entry.kind, entry.model, error) != SR_OK)
         return SR_FAILED;
+    entry.tagged = sr_field_flag(entry.settings, "item_features");
+    entry.loss = sr_entry_is_network(&entry) ? sr_field_text(entry.settings, "loss") : "";
     SR_TRY(sr_reserve(&board->entries, &board->entry_capacity, board->entry_count + 1, sizeof entry,
                       error));
     entry.runs = json_array();
@@ -166,16 +168,22 @@ static sr_status score_entries(sr_board *board, sr_error *error) {
     return status;
 }
 
-/* The model's name, and the settings that tell it from the model's other entries. */
+/* The model's name, its tags and an unusual loss, and then the settings that tell it from those
+ * entries which are called the same so far. */
 static sr_phrase entry_label(const sr_board *board, const sr_entry *entry) {
     sr_phrase label = sr_phrase_of(entry->kind ? "%s" : "%s (outside)", entry->model);
+    if (entry->tagged)
+        sr_phrase_add(&label, " ", "+tags");
+    if (sr_entry_has_other_loss(entry))
+        sr_phrase_add(&label, " ", "loss=%s", entry->loss);
     const sr_entry *end = board->entries + board->entry_count;
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)entry->settings, key, value) {
         bool telling = false;
         for (const sr_entry *other = board->entries; other < end; other++)
-            telling |= other->kind == entry->kind && sr_entry_differs(entry, other, key);
+            telling |= other->kind == entry->kind && other->tagged == entry->tagged &&
+                       !strcmp(other->loss, entry->loss) && sr_entry_differs(entry, other, key);
         if (telling)
             sr_phrase_add_setting(&label, key, value);
     }

@@ -3,6 +3,8 @@
 #ifndef SEQREC_STUDY_BOARD_H
 #define SEQREC_STUDY_BOARD_H
 
+#include <string.h>
+
 #include "eval/paired.h"
 #include "models/registry.h"
 #include "study/phrase.h"
@@ -25,6 +27,8 @@ typedef struct sr_entry {
     const char *model;         /* The first run's, as are its settings. */
     const json_t *settings;    /* All but the seed. */
     const sr_model_kind *kind; /* NULL for another tool's model. */
+    bool tagged;               /* Whether it reads the items' tags as well as their ids. */
+    const char *loss;          /* Empty unless seqrec trained a network. */
     json_t *runs;              /* Their records, by seed. */
     int64_t count, capacity;
     sr_cases *cases;  /* [count] */
@@ -32,7 +36,14 @@ typedef struct sr_entry {
     double standing;  /* Overall NDCG@10. */
 } sr_entry;
 
-typedef enum sr_pair_reason { SR_PAIR_BFT, SR_PAIR_ASKED, SR_PAIR_LEADERS } sr_pair_reason;
+/* The first three set a model against itself without one thing. */
+typedef enum sr_pair_reason {
+    SR_PAIR_BFT,
+    SR_PAIR_TAGS,
+    SR_PAIR_LOSS,
+    SR_PAIR_ASKED,
+    SR_PAIR_LEADERS,
+} sr_pair_reason;
 
 typedef struct sr_pair {
     const sr_entry *model, *baseline;
@@ -86,6 +97,11 @@ static inline bool sr_entry_is_baseline(const sr_entry *entry) {
 
 static inline bool sr_entry_is_network(const sr_entry *entry) {
     return entry->kind && entry->kind->encoder;
+}
+
+/* Whether it was trained with a loss other than the full softmax. */
+static inline bool sr_entry_has_other_loss(const sr_entry *entry) {
+    return entry->loss[0] && strcmp(entry->loss, "softmax");
 }
 
 /* The mean over the runs of a number in their records, or in the records' `object` unless that is

@@ -154,12 +154,13 @@ static void pair_panel(FILE *out, const sr_board *board, const sr_pair *pair, in
     sr_plot plot = {out, .x = sr_axis_fit(extent, 4)};
     if (extent.low < extent.high)
         plot.x = (sr_axis){extent.low, extent.high, plot.x.step};
-    sr_html(
-        out,
-        "<figure class=\"gains\"><figcaption>%s \u2212 %s<small>%s, over %s%s</small></figcaption>",
-        pair->model->label.text, pair->baseline->label.text,
-        sr_words_metric(board, board->headlines[headline]).text, sr_words_over(pair),
-        pair->reason == SR_PAIR_LEADERS ? "; the two highest, picked by their scores" : "");
+    sr_html(out,
+            "<figure class=\"gains\"><figcaption>%s \u2212 %s<small>%s, over "
+            "%s%s.%s</small></figcaption>",
+            pair->model->label.text, pair->baseline->label.text,
+            sr_words_metric(board, board->headlines[headline]).text, sr_words_over(pair),
+            pair->reason == SR_PAIR_LEADERS ? "; the two highest, picked by their scores" : "",
+            sr_words_unequal_inputs(pair->model, pair->baseline).text);
     for (int64_t s = 0; s < board->slices.main_count; s++)
         difference_row(&plot, &board->slices.at[s], &differences[s]);
     fputs("<div class=\"row\"><span></span><svg class=\"ruler\">", out);

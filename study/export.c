@@ -27,8 +27,9 @@ static json_t *entry_to_json(const sr_board *board, const sr_entry *entry) {
     }
     for (int64_t i = 0; i < entry->count && !sr_entry_is_baseline(entry); i++)
         json_array_append(seeds, json_object_get(json_array_get(entry->runs, (size_t)i), "seed"));
-    return json_pack("{ss ss sb so so}", "label", entry->label.text, "model", entry->model,
-                     "outside", !entry->kind, "seeds", seeds, "slices", slices);
+    return json_pack("{ss ss sb sb ss? so so}", "label", entry->label.text, "model", entry->model,
+                     "outside", !entry->kind, "item_features", entry->tagged, "loss",
+                     entry->loss[0] ? entry->loss : NULL, "seeds", seeds, "slices", slices);
 }
 
 static json_t *difference_to_json(const sr_difference *one) {
@@ -39,7 +40,7 @@ static json_t *difference_to_json(const sr_difference *one) {
 }
 
 static json_t *pair_to_json(const sr_board *board, const sr_pair *pair) {
-    static const char *const reasons[] = {"bft", "asked", "leaders"};
+    static const char *const reasons[] = {"bft", "tags", "loss", "asked", "leaders"};
     json_t *slices = json_array();
     for (int64_t s = 0; s < board->slices.main_count; s++) {
         json_t *slice = slice_to_json(&board->slices.at[s]);
@@ -48,9 +49,10 @@ static json_t *pair_to_json(const sr_board *board, const sr_pair *pair) {
                                 difference_to_json(&pair->differences[h][s]));
         json_array_append_new(slices, slice);
     }
-    return json_pack("{ss ss ss ss so}", "model", pair->model->label.text, "baseline",
-                     pair->baseline->label.text, "reason", reasons[pair->reason], "over",
-                     sr_words_over(pair), "slices", slices);
+    return json_pack("{ss ss ss sb ss so}", "model", pair->model->label.text, "baseline",
+                     pair->baseline->label.text, "reason", reasons[pair->reason], "tags_differ",
+                     pair->model->tagged != pair->baseline->tagged, "over", sr_words_over(pair),
+                     "slices", slices);
 }
 
 /* Also appends the board's runs to `runs`. */
@@ -137,7 +139,9 @@ static void write_row(FILE *out, const columns *all, const sr_board *board, cons
     write_text(out, entry->label.text);
     write_number(out, sr_field_number(record, "train_seconds"));
     write_number(out, sr_field_number(record, "peak_memory_bytes"));
-    sr_csv_write_text(out, sr_field_text(record, "folder"));
+    write_text(out, sr_field_text(record, "folder"));
+    write_text(out, !entry->kind ? "" : entry->tagged ? "true" : "false");
+    sr_csv_write_text(out, entry->loss);
     fputc('\n', out);
 }
 
@@ -156,7 +160,9 @@ sr_status sr_export_csv(FILE *out, const sr_results *results, sr_error *error) {
     fputs("dataset,model,seed,group,slice,min,max,n,", out);
     for (int64_t i = 0; i < all.count; i++)
         write_text(out, sr_metric_spell(all.metrics[i]).text);
-    fputs("ranking,query_time,synthetic,table,label,train_seconds,peak_memory_bytes,folder\n", out);
+    fputs("ranking,query_time,synthetic,table,label,train_seconds,peak_memory_bytes,folder,item_"
+          "features,loss\n",
+          out);
     for (const sr_board *board = results->boards; board < end; board++)
         for (int64_t i = 0; i < board->entry_count; i++)
             for (int64_t run = 0; run < board->entries[i].count; run++)

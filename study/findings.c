@@ -33,13 +33,15 @@ static sr_phrase state_leader(const sr_board *board) {
         if (!forward && !(pair->model == second && pair->baseline == best))
             continue;
         const sr_difference *lead = &pair->differences[0][0];
+        sr_phrase inputs = sr_words_unequal_inputs(best, second);
         if (lead->difference == 0)
-            return sr_phrase_of("%s and %s share the highest %s, %s.", best->label.text,
-                                second->label.text, metric.text, score.text);
+            return sr_phrase_of("%s and %s share the highest %s, %s.%s", best->label.text,
+                                second->label.text, metric.text, score.text, inputs.text);
         return sr_phrase_of(
-            "%s has the highest %s, %s. Its lead of %s over %s %s (%s).%s", best->label.text,
+            "%s has the highest %s, %s. Its lead of %s over %s %s (%s).%s%s", best->label.text,
             metric.text, score.text, sr_words_score(fabs(lead->difference)).text,
             second->label.text, verdict(lead), spell_interval(lead, forward ? 1 : -1).text,
+            inputs.text,
             pair->reason == SR_PAIR_LEADERS && board->entry_count > 2 &&
                     sr_difference_significant(lead)
                 ? " The test does not allow for the two being picked by their scores."
@@ -103,10 +105,13 @@ static sr_phrase state_pair(const sr_board *board, const sr_pair *pair) {
         sr_phrase_add(&line, " ", "It is significantly worse in %s.", worse.text);
     if (!better.text[0] && !worse.text[0])
         sr_phrase_add(&line, " ", "No slice differs significantly.");
-    sr_phrase confounders = sr_pairs_confounders(pair->model, pair->baseline);
-    if (pair->reason == SR_PAIR_BFT && confounders.text[0])
-        sr_phrase_add(&line, " ", "The two differ in more than BFT: %s against %s.",
-                      confounders.text, sr_pairs_confounders(pair->baseline, pair->model).text);
+    sr_phrase_add(&line, "", "%s", sr_words_unequal_inputs(pair->model, pair->baseline).text);
+    static const char *const subjects[SR_PAIR_ASKED] = {"BFT", "tags", "the loss"};
+    sr_phrase confounders = sr_pairs_confounders(pair->model, pair->baseline, pair->reason);
+    if (pair->reason < SR_PAIR_ASKED && confounders.text[0])
+        sr_phrase_add(&line, " ", "The two differ in more than %s: %s against %s.",
+                      subjects[pair->reason], confounders.text,
+                      sr_pairs_confounders(pair->baseline, pair->model, pair->reason).text);
     return line;
 }
 

@@ -2,12 +2,19 @@
 
 #include <string.h>
 
-sr_phrase sr_pairs_confounders(const sr_entry *entry, const sr_entry *other) {
+static bool is_subject(const char *key, sr_pair_reason reason) {
+    if (reason == SR_PAIR_TAGS)
+        return !strcmp(key, "item_features");
+    return reason == SR_PAIR_LOSS ? !strcmp(key, "loss") : !strncmp(key, "bft_", 4);
+}
+
+sr_phrase sr_pairs_confounders(const sr_entry *entry, const sr_entry *other,
+                               sr_pair_reason reason) {
     sr_phrase line = {""};
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)entry->settings, key, value) {
-        if (strncmp(key, "bft_", 4) && sr_entry_differs(entry, other, key))
+        if (!is_subject(key, reason) && sr_entry_differs(entry, other, key))
             sr_phrase_add_setting(&line, key, value);
     }
     return line;
@@ -17,19 +24,25 @@ static bool answers_to(const sr_entry *entry, const char *name) {
     return !strcmp(entry->model, name) || !strcmp(entry->label.text, name);
 }
 
-/* Of the entries with this name, the one with the settings of `entry`, or failing that the best on
- * validation. NULL if there is none. */
+static bool may_be_baseline(const sr_entry *other, const char *name, sr_pair_reason reason) {
+    return answers_to(other, name) && (other->kind || reason == SR_PAIR_ASKED) &&
+           !(reason == SR_PAIR_TAGS && other->tagged) &&
+           !(reason == SR_PAIR_LOSS && sr_entry_has_other_loss(other));
+}
+
+/* Of the entries with this name, the one most like `entry`: in its tags, then in its loss, then in
+ * all its settings. Among equals, the best on validation. NULL if there is none. */
 static const sr_entry *counterpart(const sr_board *board, const sr_entry *entry, const char *name,
-                                   bool ours_only) {
+                                   sr_pair_reason reason) {
     const sr_entry *best = NULL;
     double best_merit = -1;
     for (int64_t i = 0; i < board->entry_count; i++) {
         const sr_entry *other = &board->entries[i];
         double merit = fmax(sr_entry_mean(other, "training", "valid_ndcg@10"), 0);
-        if (other->kind && !sr_pairs_confounders(entry, other).text[0])
-            merit += 2;
-        if (other != entry && answers_to(other, name) && (other->kind || !ours_only) &&
-            merit > best_merit) {
+        if (other->kind)
+            merit += 8 * (other->tagged == entry->tagged) + 4 * !strcmp(other->loss, entry->loss) +
+                     2 * !sr_pairs_confounders(entry, other, reason).text[0];
+        if (other != entry && may_be_baseline(other, name, reason) && merit > best_merit) {
             best = other;
             best_merit = merit;
         }
@@ -41,8 +54,9 @@ static const sr_entry *asked_counterpart(const sr_board *board, const sr_entry *
                                          const json_t *names) {
     const char *first = json_string_value(json_array_get(names, 0));
     const char *second = json_string_value(json_array_get(names, 1));
-    return first && second && answers_to(entry, first) ? counterpart(board, entry, second, false)
-                                                       : NULL;
+    return first && second && answers_to(entry, first)
+               ? counterpart(board, entry, second, SR_PAIR_ASKED)
+               : NULL;
 }
 
 bool sr_pairs_possible(const sr_board *board, const json_t *names) {
@@ -75,12 +89,23 @@ static sr_status add_pair(sr_board *board, const sr_entry *model, const sr_entry
     return SR_OK;
 }
 
+/* The model that shows what BFT, tags or the loss did for `entry`; NULL if it has no such thing. */
+static const char *plain_model(const sr_entry *entry, sr_pair_reason reason) {
+    if (reason == SR_PAIR_BFT)
+        return entry->kind ? entry->kind->backbone : NULL;
+    bool special = reason == SR_PAIR_TAGS ? entry->tagged : sr_entry_has_other_loss(entry);
+    return special ? entry->model : NULL;
+}
+
 sr_status sr_pairs_add(sr_board *board, const json_t *asked, sr_error *error) {
     const sr_entry *entries = board->entries, *end = entries + board->entry_count;
-    for (const sr_entry *entry = entries; entry < end; entry++)
-        if (entry->kind && entry->kind->backbone)
-            SR_TRY(add_pair(board, entry, counterpart(board, entry, entry->kind->backbone, true),
-                            SR_PAIR_BFT, error));
+    for (sr_pair_reason reason = SR_PAIR_BFT; reason < SR_PAIR_ASKED; reason++)
+        for (const sr_entry *entry = entries; entry < end; entry++) {
+            const char *name = plain_model(entry, reason);
+            if (name)
+                SR_TRY(
+                    add_pair(board, entry, counterpart(board, entry, name, reason), reason, error));
+        }
     for (size_t i = 0; i < json_array_size(asked); i++)
         for (const sr_entry *entry = entries; entry < end; entry++)
             SR_TRY(add_pair(board, entry, asked_counterpart(board, entry, json_array_get(asked, i)),

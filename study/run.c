@@ -127,11 +127,14 @@ static sr_status file_result(sr_evaluation *evaluation, json_t *facts, const sr_
                                   sr_folder_result_path(folder, venue->evaluation).text, error);
 }
 
-/* What the seeds of one model have in common. */
+/* What the seeds of one model have in common. Other tags make another model, as a setting does. */
 static json_t *shared_settings(const sr_run *run) {
     json_t *settings = json_copy(json_object_get(run->record, "settings"));
     json_object_update(settings, json_object_get(run->record, "training"));
     json_object_del(settings, "seed");
+    json_t *tags = json_object_get(run->record, "tags_fingerprint");
+    if (json_is_string(tags))
+        json_object_set(settings, "tags_fingerprint", tags);
     return settings;
 }
 

@@ -109,8 +109,9 @@ void sr_tables_pair(sr_sheet *sheet, const sr_board *board, const sr_pair *pair)
     open_table(
         sheet, board, 1, 1 + 4 * SR_HEADLINES,
         sr_phrase_of("%s minus %s, paired by user, with 95%% intervals over %s. Each metric's "
-                     "p-values are Holm-corrected over the slices; bold marks p below 0.05.",
-                     pair->model->label.text, pair->baseline->label.text, sr_words_over(pair)));
+                     "p-values are Holm-corrected over the slices; bold marks p below 0.05.%s",
+                     pair->model->label.text, pair->baseline->label.text, sr_words_over(pair),
+                     sr_words_unequal_inputs(pair->model, pair->baseline).text));
     add_titles(sheet, (const char *[]){"Slice", "n", NULL});
     for (int h = 0; h < SR_HEADLINES; h++) {
         sr_sheet_text(sheet, sr_words_metric(board, board->headlines[h]).text, "difference");

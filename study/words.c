@@ -73,6 +73,22 @@ const char *sr_words_over(const sr_pair *pair) {
     return pair->differences[0][0].over_seeds ? "users and seeds" : "users only";
 }
 
+sr_phrase sr_words_unequal_inputs(const sr_entry *a, const sr_entry *b) {
+    const sr_entry *tagged = a->tagged ? a : b, *other = a->tagged ? b : a;
+    if (a->tagged == b->tagged)
+        return (sr_phrase){""};
+    return sr_phrase_of(" Their inputs %sdiffer: %s reads item tags, and %s %s.",
+                        other->kind ? "" : "may ", tagged->label.text, other->label.text,
+                        other->kind ? "only ids" : "may not");
+}
+
+static bool any_tagged(const sr_board *board) {
+    for (int64_t i = 0; i < board->entry_count; i++)
+        if (board->entries[i].tagged)
+            return true;
+    return false;
+}
+
 static sr_phrase entries_with_query_time(const sr_board *board, const char *rule) {
     sr_phrase names = {""};
     for (int64_t i = 0; i < board->entry_count; i++)
@@ -99,6 +115,10 @@ sr_phrase sr_words_method(const sr_board *board) {
     if (board->evaluation.max_history)
         sr_phrase_add(&line, " ", "Models see at most %s of a history, the latest.",
                       sr_phrase_counted(board->evaluation.max_history, "event").text);
+    if (any_tagged(board))
+        sr_phrase_add(&line, " ",
+                      "Models marked +tags read the items' tags as well as their ids, so their "
+                      "scores do not compare with those from ids alone.");
     sr_phrase next = entries_with_query_time(board, "next");
     sr_phrase last = entries_with_query_time(board, "last");
     if (next.text[0])

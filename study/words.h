@@ -41,7 +41,11 @@ sr_phrase sr_words_seeds(const sr_entry *entry);
 /* What a pair's intervals reflect: "users and seeds" or "users only". */
 const char *sr_words_over(const sr_pair *pair);
 
-/* Sentences on the targets, the ranking and the query time: what a table's reader must know. */
+/* Where only one of the two reads item tags, a sentence that says so after a space; else "". */
+sr_phrase sr_words_unequal_inputs(const sr_entry *a, const sr_entry *b);
+
+/* Sentences on the targets, the ranking, tags and the query time: what a table's reader must know.
+ */
 sr_phrase sr_words_method(const sr_board *board);
 
 #endif
