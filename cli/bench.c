@@ -3,6 +3,19 @@
 #include "cli/report.h"
 #include "study/bench.h"
 
+/* The arguments that are not datasets. A word that is not UTF-8 becomes "?". */
+static json_t *given_flags(const sr_call *call) {
+    json_t *flags = json_array();
+    for (int at = 0, operand = 0; at < call->argument_count; at++) {
+        const char *word = call->arguments[at];
+        if (operand < call->operand_count && call->operands[operand] == word)
+            operand++;
+        else
+            json_array_append_new(flags, json_string(sr_phrase_is_utf8(word) ? word : "?"));
+    }
+    return flags;
+}
+
 static sr_status run(sr_call *call, sr_error *error) {
     sr_bench_job job = {.reporter = call->reporter};
     sr_publish_settings publishing;
@@ -18,7 +31,9 @@ static sr_status run(sr_call *call, sr_error *error) {
     job.source_count = call->operand_count;
     sr_console_catch_signals();
     int64_t failures;
+    job.flags = given_flags(call);
     sr_status status = sr_bench(&failures, &job, error);
+    json_decref(job.flags);
     if (status == SR_STOPPED)
         return SR_STOP(error,
                        "stopped; the same command goes on from here, and `seqrec report %s` "

@@ -167,12 +167,22 @@ static sr_phrase dataset_name(const bench *state, const sr_dataset *dataset, int
     return sr_phrase_is_utf8(name.text) ? name : sr_folder_slug(name.text);
 }
 
+/* Under a penalty of the user's, a sweep would only repeat that of the table without one. */
+static int64_t swept_seed(const sr_bench_job *job) {
+    bool wanted = job->settings.penalty_sweep && job->evaluation.popularity_penalty == 0;
+    return wanted ? job->options.training.seed : -1;
+}
+
 /* The fingerprint finds a dataset's folder again, even once its file has another name. */
 static sr_status enter_venue(bench *state, const sr_dataset *dataset, int64_t source,
                              sr_error *error) {
     sr_venue *venue = &state->venue;
-    *venue = (sr_venue){dataset, &state->job->evaluation, dataset_name(state, dataset, source),
-                        .reporter = &state->run_reporter};
+    *venue = (sr_venue){dataset,
+                        &state->job->evaluation,
+                        dataset_name(state, dataset, source),
+                        .reporter = &state->run_reporter,
+                        .swept_seed = swept_seed(state->job),
+                        .flags = state->job->flags};
     sr_phrase runs = sr_phrase_of("%s/runs", state->job->settings.output);
     sr_fingerprint fingerprint = sr_dataset_fingerprint(dataset);
     sr_strings found = {0};

@@ -68,3 +68,8 @@ void sr_chart_name(FILE *out, const sr_board *board, const sr_entry *entry) {
     sr_html(out, "<i class=\"key %s\"></i>%s", sr_chart_style(board, entry).text,
             entry->label.text);
 }
+
+void sr_chart_stroke(FILE *out, const sr_board *board, const sr_entry *entry) {
+    sr_html(out, "<span><i class=\"stroke %s\"></i>%s</span>", sr_chart_style(board, entry).text,
+            entry->label.text);
+}

@@ -57,8 +57,7 @@ static void learning_panel(FILE *out, const sr_board *board, int colour, sr_axis
     fputs("<figure><figcaption class=\"legend\">", out);
     for (const sr_entry *entry = board->entries; entry < end; entry++)
         if (sr_chart_colour(board, entry) == colour)
-            sr_html(out, "<span><i class=\"stroke %s\"></i>%s</span>",
-                    sr_chart_style(board, entry).text, entry->label.text);
+            sr_chart_stroke(out, board, entry);
     fputs("</figcaption>", out);
     sr_plot_open(&plot);
     for (const sr_entry *entry = board->entries; entry < end; entry++)

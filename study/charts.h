@@ -6,11 +6,15 @@
 #include <stdio.h>
 
 #include "study/board.h"
+#include "study/sheet.h"
 
 /* Of the scores. */
 void sr_chart_slices(FILE *out, const sr_board *board, int headline);
 void sr_chart_cross(FILE *out, const sr_board *board, int headline);
 void sr_chart_pairs(FILE *out, const sr_board *board, int headline, bool bft);
+
+/* Of rare items against all, as the popularity penalty rises; with its tables. */
+void sr_chart_penalty(sr_sheet *sheet, const sr_board *board, int headline);
 
 /* Of the training. */
 void sr_chart_learning(FILE *out, const sr_board *board);
@@ -29,5 +33,8 @@ sr_phrase sr_chart_style(const sr_board *board, const sr_entry *entry);
 
 /* Its mark and its label. */
 void sr_chart_name(FILE *out, const sr_board *board, const sr_entry *entry);
+
+/* Its line and its label, for a legend. */
+void sr_chart_stroke(FILE *out, const sr_board *board, const sr_entry *entry);
 
 #endif

@@ -61,6 +61,7 @@ static void write_scores(sr_sheet *sheet, const sr_board *board, int headline) {
     sr_tables_slices(sheet, board, headline);
     fputs("</details>\n", sheet->out);
     sr_chart_cross(sheet->out, board, headline);
+    sr_chart_penalty(sheet, board, headline);
     sr_chart_pairs(sheet->out, board, headline, true);
     sr_chart_pairs(sheet->out, board, headline, false);
     if (board->pair_count) {

@@ -23,6 +23,9 @@ const sr_setting sr_bench_settings_table[] = {
      100},
     {"grid", SR_TEXTS, FIELD(grid), NULL,
      "tune a setting on validation; repeat it to try every combination", .choices = "NAME=X,Y"},
+    {"penalty-sweep", SR_SWITCH, FIELD(penalty_sweep), "true",
+     "chart the first seed of each model at several popularity penalties, at the cost of 14 "
+     "evaluations"},
     {"predictions", SR_TEXTS, FIELD(predictions), NULL,
      "add another tool's top-k lists as the model NAME; repeat it for more models, or with one "
      "NAME for more seeds",

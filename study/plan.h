@@ -11,6 +11,7 @@ typedef struct sr_bench_settings {
     const char *output, *models;
     int64_t seeds;
     sr_texts grid, predictions;
+    bool penalty_sweep;
 } sr_bench_settings;
 
 extern const sr_setting sr_bench_settings_table[];
@@ -22,6 +23,7 @@ typedef struct sr_bench_job {
     sr_protocol protocol;
     sr_eval_settings evaluation;
     sr_train_options options;
+    json_t *flags; /* The words that gave all these, which each run records; may be NULL. */
     const sr_reporter *reporter;
 } sr_bench_job;
 

@@ -86,6 +86,12 @@ void sr_plot_dot(const sr_plot *plot, double x, double y, const char *style, con
                 style, sr_axis_place(&plot->x, x), top_of(plot, y), tip);
 }
 
+void sr_plot_dot_label(const sr_plot *plot, double x, double y, const char *label) {
+    if (!isnan(x + y))
+        sr_html(plot->out, "<text x=\"%.1f%%\" y=\"%.1f%%\" dx=\"6\" dy=\"-5\">%s</text>",
+                sr_axis_place(&plot->x, x), top_of(plot, y), label);
+}
+
 void sr_plot_estimate(const sr_plot *plot, double value, sr_bounds interval, const char *style) {
     double zero = sr_axis_place(&plot->x, 0), place = sr_axis_place(&plot->x, value);
     sr_html(plot->out,

@@ -50,6 +50,9 @@ void sr_plot_line_end(const sr_plot *plot);
 /* A dot that shows `tip` under the pointer. Draws nothing at NaN. */
 void sr_plot_dot(const sr_plot *plot, double x, double y, const char *style, const char *tip);
 
+/* Text above and to the right of such a dot. */
+void sr_plot_dot_label(const sr_plot *plot, double x, double y, const char *label);
+
 /* A row of a chart of estimates, along `plot->x`: a bar from zero, and the interval around the
  * value. The value and the interval may be NaN. */
 void sr_plot_estimate(const sr_plot *plot, double value, sr_bounds interval, const char *style);

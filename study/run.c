@@ -13,6 +13,7 @@
 #include "study/fields.h"
 #include "study/inspect.h"
 #include "study/peak.h"
+#include "study/sweep.h"
 #include "train/train.h"
 
 static sr_phrase path_in(const sr_run *run, const char *name) {
@@ -116,10 +117,10 @@ static sr_status file_result(sr_evaluation *evaluation, json_t *facts, const sr_
                              const char *folder, sr_error *error) {
     const sr_dataset *dataset = venue->dataset;
     json_int_t users = dataset->users.names.count, items = dataset->items.names.count;
-    json_t *data =
-        json_pack("{ss s{sI sI sI} so}", "dataset", venue->name.text, "data", "users", users,
-                  "items", items, "events", (json_int_t)dataset->offsets[users], "conditions",
-                  sr_folder_conditions(&dataset->protocol, venue->evaluation));
+    json_t *data = json_pack(
+        "{ss s{sI sI sI} so sO?}", "dataset", venue->name.text, "data", "users", users, "items",
+        items, "events", (json_int_t)dataset->offsets[users], "conditions",
+        sr_folder_conditions(&dataset->protocol, venue->evaluation), "flags", venue->flags);
     int faults = json_object_update_new(evaluation->result, data);
     if (json_object_update_new(evaluation->result, facts) != 0 || faults)
         return SR_NO_MEMORY(error);
@@ -138,6 +139,16 @@ static json_t *shared_settings(const sr_run *run) {
     return settings;
 }
 
+static bool is_swept(const sr_run *run) {
+    return run->kind->encoder && run->options.training.seed == run->venue->swept_seed;
+}
+
+static sr_status add_sweep(json_t *result, const sr_rank_job *job, sr_error *error) {
+    json_t *sweep;
+    SR_TRY(sr_sweep(&sweep, job, error));
+    return json_object_set_new(result, "penalty_sweep", sweep) ? SR_NO_MEMORY(error) : SR_OK;
+}
+
 static sr_status evaluate(sr_evaluation *evaluation, const loaded *ready, const sr_run *run,
                           json_t *tuning, sr_error *error) {
     const sr_venue *venue = run->venue;
@@ -147,6 +158,8 @@ static sr_status evaluate(sr_evaluation *evaluation, const loaded *ready, const 
     SR_TRY(sr_evaluate(evaluation, &job, error));
     double seconds = sr_clock_seconds() - start;
     int64_t peak = sr_max(sr_peak_bytes(), sr_field_integer(run->training, "peak_memory_bytes"));
+    if (is_swept(run))
+        SR_TRY(add_sweep(evaluation->result, &job, error));
     json_t *inspection = NULL, *summary = json_object_get(run->training, "summary");
     if (run->kind->backbone)
         SR_TRY(sr_inspect(&inspection, ready->model, venue->dataset, &ready->device, error));
@@ -165,7 +178,7 @@ static sr_status evaluate(sr_evaluation *evaluation, const loaded *ready, const 
     return file_result(evaluation, facts, venue, run->folder.text, error);
 }
 
-/* Returns the run's result if it is whole and has the cut-offs that are asked for, or else NULL. */
+/* Returns the run's result if it is whole and has all that is asked for, or else NULL. */
 static json_t *find_result(const sr_run *run, const char *path) {
     json_t *result;
     sr_cases cases;
@@ -175,14 +188,15 @@ static json_t *find_result(const sr_run *run, const char *path) {
         sr_folder_read_result(&result, &cases, path, &unfinished) != SR_OK)
         return NULL;
     sr_cases_free(&cases);
+    bool complete = !is_swept(run) || json_object_get(result, "penalty_sweep");
     for (int64_t i = 0; i < lists.cutoffs.count; i++) {
         sr_metric_key key = sr_metric_spell((sr_metric){SR_HR, lists.cutoffs.values[i]});
-        if (!json_object_get(json_object_get(result, "overall"), key.text)) {
-            json_decref(result);
-            return NULL;
-        }
+        complete &= json_object_get(json_object_get(result, "overall"), key.text) != NULL;
     }
-    return result;
+    if (complete)
+        return result;
+    json_decref(result);
+    return NULL;
 }
 
 sr_status sr_run_finish(sr_run *run, json_t *tuning, sr_error *error) {

@@ -13,6 +13,8 @@ typedef struct sr_venue {
     sr_phrase name;   /* The dataset's, in UTF-8. */
     sr_phrase folder; /* Holds the runs' folders. */
     const sr_reporter *reporter;
+    int64_t swept_seed; /* The networks with this seed get a sweep of the penalty; -1 for none. */
+    json_t *flags;      /* The job's. */
 } sr_venue;
 
 typedef struct sr_run {

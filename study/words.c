@@ -115,6 +115,9 @@ sr_phrase sr_words_method(const sr_board *board) {
     if (board->evaluation.max_history)
         sr_phrase_add(&line, " ", "Models see at most %s of a history, the latest.",
                       sr_phrase_counted(board->evaluation.max_history, "event").text);
+    if (board->evaluation.popularity_penalty != 0)
+        sr_phrase_add(&line, " ", "Scores have a popularity penalty of %g.",
+                      board->evaluation.popularity_penalty);
     if (any_tagged(board))
         sr_phrase_add(&line, " ",
                       "Models marked +tags read the items' tags as well as their ids, so their "

@@ -36,6 +36,8 @@ static void a_run_equals_train_and_eval(void **state) {
     assert_near(number_at(results, "tables.0.models.0.slices.0.ndcg@10.mean"),
                 number_at(alone, "overall.ndcg@10"), 1e-12);
     assert_int_equal(sr_field_integer(run, "seed"), 7);
+    assert_string_equal(json_string_value(json_at(run, "flags.0")), "-o");
+    assert_string_equal(json_string_value(json_at(run, "flags.3")), "sasrec-bft");
     assert_string_equal(sr_field_text(run, "seqrec_version"), SEQREC_VERSION);
     assert_contains(sr_field_text(run, "device"), "cpu");
     assert_true(sr_field_number(run, "train_seconds") > 0);

@@ -1,0 +1,115 @@
+/* What `bench` says of item tags, losses and the popularity penalty. */
+#include <stdio.h>
+
+#include "tests/support/study.h"
+
+#define SASREC "bench shop.db -o out --models sasrec " STUDY_TINY
+
+static const json_t *run_with_seed(const json_t *results, int64_t seed) {
+    const json_t *runs = json_object_get(results, "runs");
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        if (sr_field_integer(json_array_get(runs, i), "seed") == seed)
+            return json_array_get(runs, i);
+    fail_with("no run has the seed %d", (int)seed);
+}
+
+static void assert_point_is(json_t *point, json_t *evaluation) {
+    static const char *const same[][2] = {
+        {"popularity_penalty", "evaluation.popularity_penalty"},
+        {"overall.hr@10", "overall.hr@10"},
+        {"overall.ndcg@10", "overall.ndcg@10"},
+        {"rarest.n", "slices.item_frequency.0.n"},
+        {"rarest.hr@10", "slices.item_frequency.0.hr@10"},
+        {"rarest.ndcg@10", "slices.item_frequency.0.ndcg@10"},
+    };
+    for (int64_t i = 0; i < SR_COUNT(same); i++)
+        assert_near(number_at(point, same[i][0]), number_at(evaluation, same[i][1]), 1e-12);
+}
+
+static void the_sweep_equals_evaluations_at_its_penalties(void **state) {
+    (void)state;
+    json_t *results = run_json(SASREC " --models popular,sasrec --seeds 2 --seed 4");
+    json_t *sweep = json_object_get(run_with_seed(results, 4), "penalty_sweep");
+    assert_null(json_object_get(run_with_seed(results, 5), "penalty_sweep"));
+    assert_null(json_object_get(run_with_seed(results, 0), "penalty_sweep"));
+    static const char *const parts[] = {"valid", "test"};
+    for (int part = 0; part < 2; part++) {
+        json_t *points = json_object_get(sweep, parts[part]);
+        assert_true(number_at(points, "6.rarest.hr@10") > number_at(points, "0.rarest.hr@10"));
+        for (size_t i = 0; i < 7; i += 3) {
+            json_t *point = json_array_get(points, i);
+            json_t *alone = run_json("eval shop.db out/%s/model.safetensors --on %s --threads 1 "
+                                     "--device cpu --popularity-penalty %g",
+                                     sr_field_text(run_with_seed(results, 4), "folder"),
+                                     parts[part], sr_field_number(point, "popularity_penalty"));
+            assert_point_is(point, alone);
+            json_decref(alone);
+        }
+    }
+    /* Two metrics, each on validation and on test. */
+    assert_int_equal(count_in_file("out/report.html", "<title>sasrec, A = 0.75: "), 4);
+
+    json_t *more = run_json(SASREC " --seeds 1 --seed 4 --popularity-penalty 0.5");
+    json_t *run = json_where(json_at(more, "runs"), "table", "shop popularity-penalty=0.5");
+    assert_point_is(json_at(sweep, "test.4"), run);
+    assert_null(json_object_get(run, "penalty_sweep"));
+    assert_int_equal(count_paths("out/runs/*/sasrec*"), 2);
+    assert_int_equal(count_in_file("out/tables.md", "popularity penalty of 0.5"), 1);
+    json_decref(more);
+    json_decref(results);
+}
+
+static void a_sweep_can_wait_and_on_validation_reads_no_test(void **state) {
+    (void)state;
+    run_ok(SASREC " --seeds 1 --on valid --no-penalty-sweep");
+    assert_int_equal(count_in_file("out/report.html", "The popularity penalty"), 0);
+    assert_null(strstr(run_ok(SASREC " --seeds 1 --on valid").err, "epoch 1"));
+    assert_int_equal(count_in_file("out/report.html", "<title>sasrec, A = 0.75: "), 2);
+    json_t *results = run_json("report out");
+    assert_int_equal(json_object_size(json_at(results, "runs.0.penalty_sweep")), 1);
+    assert_int_equal(json_array_size(json_at(results, "runs.0.penalty_sweep.valid")), 7);
+    json_decref(results);
+}
+
+/* Sets a setting in the result of the run with this seed. */
+static void alter(const json_t *results, int64_t seed, const char *key, json_t *value) {
+    sr_phrase path =
+        sr_phrase_of("out/%s/result.json", sr_field_text(run_with_seed(results, seed), "folder"));
+    json_t *record = json_load_file(path.text, 0, NULL);
+    assert_int_equal(json_object_set_new(json_object_get(record, "settings"), key, value), 0);
+    assert_int_equal(json_dump_file(record, path.text, 0), 0);
+    json_decref(record);
+}
+
+static void tags_and_losses_are_marked_and_paired(void **state) {
+    (void)state;
+    json_t *first = run_json(SASREC " --seeds 3");
+    alter(first, 2, "item_features", json_true());
+    alter(first, 3, "loss", json_string("gbce"));
+    json_t *results = run_json("report out");
+    json_t *pairs = json_at(results, "tables.0.comparisons");
+    json_t *pair = json_where(pairs, "reason", "tags");
+    assert_string_equal(sr_field_text(pair, "model"), "sasrec +tags");
+    assert_string_equal(sr_field_text(pair, "baseline"), "sasrec");
+    assert_true(sr_field_flag(pair, "tags_differ"));
+    pair = json_where(pairs, "reason", "loss");
+    assert_string_equal(sr_field_text(pair, "model"), "sasrec loss=gbce");
+    assert_string_equal(sr_field_text(pair, "baseline"), "sasrec");
+    assert_false(sr_field_flag(pair, "tags_differ"));
+    assert_true(
+        count_in_file("out/report.html",
+                      "Their inputs differ: sasrec +tags reads item tags, and sasrec only ids.") >=
+        3);
+    assert_int_equal(count_in_file("out/results.csv", ",true,softmax\n"), 26);
+    json_decref(first);
+    json_decref(results);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        study_test(the_sweep_equals_evaluations_at_its_penalties),
+        study_test(a_sweep_can_wait_and_on_validation_reads_no_test),
+        study_test(tags_and_losses_are_marked_and_paired),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
