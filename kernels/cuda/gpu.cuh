@@ -62,8 +62,10 @@ void add_state_space(sr_backend *backend);
 void add_mlstm(sr_backend *backend);
 void add_slstm(sr_backend *backend);
 void add_loss(sr_backend *backend);
+void add_binary_loss(sr_backend *backend);
 void add_rank(sr_backend *backend);
 void add_update(sr_backend *backend);
+void add_row_moves(sr_backend *backend);
 
 inline gpu *gpu_of(const sr_op *op) {
     return static_cast<gpu *>(op->state);

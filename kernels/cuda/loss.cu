@@ -1,22 +1,27 @@
-/* The softmax loss over the catalogue. For each strip: logits by cuBLAS, one kernel that turns them
- * into the loss and, in place, their own gradient, and two more products. */
-#include "kernels/cuda/cells.cuh"
+/* The softmax loss. For each strip: the rivals' logits by cuBLAS, one kernel that turns them into
+ * the loss and, in place, their own gradient, and two more products. A target beyond the rivals is
+ * "far": it has no place in the strip, and gets a term of its own. */
+#include "kernels/cuda/loss.cuh"
 #include "kernels/cuda/strips.cuh"
 
 namespace {
 
 struct loss_plan {
-    tensor y, table, total, strip, losses;
-    const int32_t *targets;
-    const float *weights;
+    workspace scratch;
+    pick_terms far; /* With a slope of 0 for a target that is not. */
+    tensor correction, strip, losses;
+    sr_batch batch;
+    bool skips_seen, causal;
+    scatter_plan sums;
     sr_op_memory memory;
 
     explicit loss_plan(const sr_op *op)
-        : y(op->in[0]), table(op->in[1]), total(op->out[0]), targets(op->batch->targets),
-          weights(op->batch->weights) {
-        workspace scratch(op->scratch);
-        strip = score_strip(scratch, y.rows, table.rows);
-        losses = scratch.matrix(y.rows, 1);
+        : scratch(op->scratch), far(op, scratch, 1), correction(op->in[2]), batch(*op->batch),
+          skips_seen(op->skips_seen), causal(op->causal) {
+        strip = score_strip(scratch, far.y.rows, op->rivals);
+        losses = scratch.matrix(far.y.rows, 1);
+        if (op->rivals < far.table.rows)
+            sums = {scratch, far.table, far.y, 0};
         memory = {0, scratch.floats()};
     }
 };
@@ -38,23 +43,32 @@ DEVICE partial_softmax merge_warp(partial_softmax own) {
     return {largest, warp_sum(own.sum * __expf(own.largest - largest))};
 }
 
-/* Four logits. Those in the padding after the last item may hold anything. */
-DEVICE float4 load_logits(const float *row, int item, int items) {
+/* Four corrected logits. Those in the padding after the last item may hold anything. */
+DEVICE float4 load_logits(const loss_plan &p, const float *row, int item) {
     float4 x = *reinterpret_cast<const float4 *>(row + item);
-    return {x.x, item + 1 < items ? x.y : NOTHING, item + 2 < items ? x.z : NOTHING,
-            item + 3 < items ? x.w : NOTHING};
+    auto corrected = [&](float logit, int at) {
+        return at < p.strip.cols ? logit + p.correction.at_or(at, 0, 0) : NOTHING;
+    };
+    return {corrected(x.x, item), corrected(x.y, item + 1), corrected(x.z, item + 2),
+            corrected(x.w, item + 3)};
 }
 
-/* A block for each row of the strip, which holds the picks from `first`. */
-__global__ void __launch_bounds__(THREADS)
-    softmax_kernel(const __grid_constant__ loss_plan p, int first) {
-    float *row = &p.strip(blockIdx.x, 0);
-    int pick = first + blockIdx.x, items = p.table.rows, target = p.targets[pick];
-    float weight = p.weights[pick], target_logit = row[target];
-    partial_softmax own = {NOTHING, 0};
+DEVICE void strike_out_seen(const loss_plan &p, float *row, int pick) {
+    int token = p.batch.picks[pick], owner = p.batch.owners[token];
+    int end = p.causal ? token + 1 : p.batch.offsets[owner + 1];
+    for (int j = p.batch.offsets[owner] + static_cast<int>(threadIdx.x); j < end; j += THREADS) {
+        int item = p.batch.items[j];
+        if (item < p.strip.cols && item != p.batch.targets[pick])
+            row[item] = NOTHING;
+    }
+    __syncthreads();
+}
+
+/* Adds the row's logits to what each thread brings, and gives every thread the block's result. */
+DEVICE partial_softmax sum_over_row(const loss_plan &p, const float *row, partial_softmax own) {
 #pragma unroll 4
-    for (int item = 4 * threadIdx.x; item < items; item += 4 * THREADS) {
-        float4 x = load_logits(row, item, items);
+    for (int item = 4 * threadIdx.x; item < p.strip.cols; item += 4 * THREADS) {
+        float4 x = load_logits(p, row, item);
         float raised = fmaxf(fmaxf(fmaxf(x.x, x.y), fmaxf(x.z, x.w)), own.largest);
         float poison = x.x * 0 + x.y * 0 + x.z * 0 + x.w * 0; /* NaN unless all are finite. */
         own.sum = own.sum * __expf(own.largest - raised) + __expf(x.x - raised) +
@@ -66,16 +80,34 @@ __global__ void __launch_bounds__(THREADS)
     if (lane() == 0)
         exchange.warps[warp()] = own;
     __syncthreads();
-    partial_softmax all =
-        merge_warp(lane() < WARPS ? exchange.warps[lane()] : partial_softmax{NOTHING, 0});
-    if (threadIdx.x == 0)
-        p.losses(pick, 0) = weight * (all.largest - target_logit + logf(all.sum));
-    if (!p.y.grad && !p.table.grad)
-        return;
+    return merge_warp(lane() < WARPS ? exchange.warps[lane()] : partial_softmax{NOTHING, 0});
+}
+
+/* A block for each row of the strip, which holds the picks from `first`. */
+__global__ void __launch_bounds__(THREADS)
+    softmax_kernel(const __grid_constant__ loss_plan p, int first) {
+    float *row = &p.strip(blockIdx.x, 0);
+    int pick = first + blockIdx.x, items = p.strip.cols, target = p.batch.targets[pick];
+    bool far = target >= items;
+    float weight = p.batch.weights[pick];
+    float target_logit =
+        (far ? p.far.logit(pick, target) : row[target]) + p.correction.at_or(target, 0, 0);
+    if (p.skips_seen)
+        strike_out_seen(p, row, pick);
+    partial_softmax own = {NOTHING, 0};
+    if (far && threadIdx.x == 0)
+        own = {target_logit, 1};
+    partial_softmax all = sum_over_row(p, row, own);
     float share = weight / all.sum;
+    if (threadIdx.x == 0) {
+        p.losses(pick, 0) = weight * (all.largest - target_logit + logf(all.sum));
+        p.far.at(pick, 0) = {target, far ? share * __expf(target_logit - all.largest) - weight : 0};
+    }
+    if (!p.far.y.grad && !p.far.table.grad)
+        return;
 #pragma unroll 4
     for (int item = 4 * threadIdx.x; item < items; item += 4 * THREADS) {
-        float4 x = load_logits(row, item, items);
+        float4 x = load_logits(p, row, item);
         auto gradient = [&](float logit, int offset) {
             return share * __expf(logit - all.largest) - (item + offset == target ? weight : 0);
         };
@@ -87,19 +119,22 @@ __global__ void __launch_bounds__(THREADS)
 void loss_forward(const sr_op *op) {
     loss_plan p(op);
     gpu *g = gpu_of(op);
-    for (int first = 0, step = even_rows(p.y.rows, p.strip); first < p.y.rows; first += step) {
-        int rows = static_cast<int>(sr_min(step, p.y.rows - first));
-        tensor y = p.y.part(first, 0, rows, p.y.cols);
+    tensor all = p.far.y, rivals = p.far.table.part(0, 0, op->rivals, all.cols);
+    for (int first = 0, step = even_rows(all.rows, p.strip); first < all.rows; first += step) {
+        int rows = static_cast<int>(sr_min(step, all.rows - first));
+        tensor y = all.part(first, 0, rows, all.cols);
         tensor logits = p.strip.part(0, 0, rows, p.strip.cols);
-        multiply(g, logits, product::overwrite, {y}, transposed(p.table), arithmetic_for(op));
+        multiply(g, logits, product::overwrite, {y}, transposed(rivals), arithmetic_for(op));
         launch(g, {dim3(rows), sizeof(softmax_exchange)}, softmax_kernel, p, first);
         if (y.grad)
-            multiply(g, y.gradient(), product::add, {logits}, {p.table}, arithmetic::training);
-        if (p.table.grad)
-            multiply(g, p.table.gradient(), product::add, transposed(logits), {y},
+            multiply(g, y.gradient(), product::add, {logits}, {rivals}, arithmetic::training);
+        if (rivals.grad)
+            multiply(g, rivals.gradient(), product::add, transposed(logits), {y},
                      arithmetic::training);
     }
-    add_column_sums(g, p.total, p.losses);
+    add_column_sums(g, op->out[0], p.losses);
+    if (rivals.rows < p.far.table.rows && (all.grad || rivals.grad))
+        scatter(g, p.sums, p.far);
 }
 
 } // namespace

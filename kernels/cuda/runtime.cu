@@ -187,8 +187,10 @@ static sr_backend whole_table() {
     add_mlstm(&backend);
     add_slstm(&backend);
     add_loss(&backend);
+    add_binary_loss(&backend);
     add_rank(&backend);
     add_update(&backend);
+    add_row_moves(&backend);
     return backend;
 }
 

@@ -17,6 +17,8 @@ static const op_batch thousands = {40, 130, 2, {33, 2}};
 
 static const op_case large_cases[] = {
     {SR_OP_CATALOGUE_LOSS, &many, 2, 20011},
+    {SR_OP_CATALOGUE_LOSS, &many, 2, 30011, 0, WITH_BIAS | SKIPS_SEEN | CAUSAL, 0, 20011},
+    {SR_OP_BINARY_LOSS, &many, 2, 30011, 0, 0, 313, 20011},
     {SR_OP_SLSTM, &few, 1240},
     {SR_OP_NORM, &thousands, 8, 0, 1, WITH_FACTOR | WITH_BIAS},
     {SR_OP_POINTWISE_ATTENTION, &thousands, 4, 0, 1, WITH_BIAS},
@@ -39,6 +41,8 @@ static void check_exact(tally *results, const tested_backend *tested) {
         count(results, check_op_case(tested, &op_cases[i], &results->error));
     for (int64_t i = 0; tested->large && i < SR_COUNT(large_cases); i++)
         count(results, check_op_case(tested, &large_cases[i], &results->error));
+    count(results, check_loss_values(tested, &results->error));
+    count(results, check_row_moves(tested, &results->error));
     count(results, check_update(tested, &results->error));
     count(results, check_rank(tested, &results->error));
 }
@@ -47,7 +51,7 @@ static void check_exact(tally *results, const tested_backend *tested) {
 static void check_tf32(tally *results, tested_backend tested) {
     for (const op_case *c = op_cases; c < op_cases + op_case_count; c++) {
         bool multiplies =
-            c->kind == SR_OP_LINEAR || c->kind == SR_OP_JACOBIAN || c->kind == SR_OP_CATALOGUE_LOSS;
+            c->kind == SR_OP_LINEAR || c->kind == SR_OP_JACOBIAN || op_is_loss(c->kind);
         if (!multiplies || (c->options & EXTREME))
             continue;
         op_case inference = *c;

@@ -18,7 +18,7 @@ static const op_case with_barriers[] = {
     {SR_OP_NORM, &two_tiles, 8, 0, 1, WITH_BIAS},
     {SR_OP_POINTWISE_ATTENTION, &two_tiles, 8, 0, 1, WITH_BIAS},
     {SR_OP_SLSTM, &two_tiles, 40},
-    {SR_OP_CATALOGUE_LOSS, &two_tiles, 4, 1031},
+    {SR_OP_CATALOGUE_LOSS, &two_tiles, 4, 1031, 0, SKIPS_SEEN},
 };
 
 static sr_status open_shim(sr_device *device, sr_error *error) {
