@@ -34,3 +34,12 @@ endif()
 # Also compiled here, so that the warnings and clang-tidy reach it.
 add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/main_job.c)
 target_include_directories(example PRIVATE ${PROJECT_SOURCE_DIR}/api)
+
+find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME benchmarks_results
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/benchmarks/test_results.py
+                   ${PROJECT_BINARY_DIR}/seqrec)
+  set_tests_properties(benchmarks_results PROPERTIES TIMEOUT 300 ENVIRONMENT
+                                                                 OMP_WAIT_POLICY=passive)
+endif()
