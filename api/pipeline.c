@@ -49,7 +49,7 @@ static const sr_setting resume_table[] = {
 
 static sr_status train(sr_api_call *call, const char *database, const char *kind,
                        const char *path) {
-    train_options options;
+    train_options options = {0};
     SR_TRY(sr_api_settings(call, TRAIN_GROUPS(&options)));
     sr_train_job job = {.options = &options.run,
                         .path = path,
@@ -107,7 +107,7 @@ static sr_status load_dataset(sr_dataset **dataset, sr_api_call *call, const cha
 
 static sr_status evaluate(sr_api_call *call, const char *database, const char *path) {
     sr_error *error = &call->error;
-    evaluate_options options;
+    evaluate_options options = {0};
     SR_TRY(sr_api_settings(call, EVALUATE_GROUPS(&options)));
     SR_TRY(sr_output_protect(options.ranks, database, error));
     SR_TRY(sr_output_protect(options.ranks, path, error));

@@ -148,7 +148,7 @@ static sr_status take_device(sr_device_settings *device, sr_api_call *call) {
 
 static sr_status for_all(sr_api_call *call, const seqrec_model *model, const char *database,
                          const char *path) {
-    sr_device_settings device;
+    sr_device_settings device = {0};
     sr_request request;
     SR_TRY(take_device(&device, call));
     SR_TRY(sr_request_read_filters(&request, call->values, &call->error));

@@ -141,7 +141,7 @@ static sr_status for_all(const sr_call *call, const flags *given, const sr_recom
 }
 
 static sr_status run(sr_call *call, sr_error *error) {
-    flags given;
+    flags given = {0};
     const sr_settings groups[] = {{table, &given},
                                   {sr_scoring_table, &given.scoring},
                                   {sr_device_settings_table, &given.device},

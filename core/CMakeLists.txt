@@ -1,1 +1,1 @@
-seqrec_folder(core PkgConfig::jansson ${CSV_LIBRARY} m)
+seqrec_folder(core PkgConfig::jansson ${CSV_LIBRARY} ${CMAKE_DL_LIBS} m)

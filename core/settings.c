@@ -237,3 +237,25 @@ json_t *sr_settings_to_json(const sr_setting *table, const void *values) {
     }
     return object;
 }
+
+bool sr_records_match(const json_t *record, const json_t *wanted, const char *except,
+                      sr_error *difference) {
+    const char *name;
+    json_t *value;
+    json_object_foreach((json_t *)wanted, name, value) {
+        json_t *own = json_object_get(record, name);
+        if (json_is_object(value)) {
+            if (!sr_records_match(own, value, except, difference))
+                return false;
+        } else if (!(except && !strcmp(name, except)) && !json_equal(own, value)) {
+            size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(9);
+            char *is = json_dumps(own, flags), *should = json_dumps(value, flags);
+            sr_error_set(difference, "its %s is %s, not %s", name, is ? is : "missing",
+                         should ? should : "?");
+            free(is);
+            free(should);
+            return false;
+        }
+    }
+    return true;
+}

@@ -62,6 +62,11 @@ sr_status sr_settings_from_json(const sr_settings *groups, const json_t *object,
 /* Returns a new object with a member for each setting, named with `_` for `-`; NULL on failure. */
 json_t *sr_settings_to_json(const sr_setting *table, const void *values);
 
+/* Whether `record` has each member of `wanted`, at any depth, with the same value. Members named
+ * `except`, unless that is NULL, do not count. Spells a difference as "its lr is 1, not 2". */
+bool sr_records_match(const json_t *record, const json_t *wanted, const char *except,
+                      sr_error *difference);
+
 /* Tracks the candidate nearest to a misspelt word. Start it as `{.word = word}`. */
 typedef struct sr_suggestion {
     const char *word;

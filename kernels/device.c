@@ -34,13 +34,13 @@ static sr_status open_host(sr_device *device, const sr_device_settings *settings
     return SR_OK;
 }
 
-static sr_status open_cuda(sr_device *device, bool *has_driver, sr_precision precision,
+static sr_status open_cuda(sr_device *device, bool *has_driver, const sr_device_settings *settings,
                            sr_error *error) {
     const sr_cuda_module *module = NULL;
     SR_TRY(sr_cuda_load(&module, has_driver, error));
     device->lanes = 1;
     return module->open(&device->backend, &device->state, device->name, sizeof device->name,
-                        precision == SR_PRECISION_TF32, error);
+                        settings->precision == SR_PRECISION_TF32, settings->seat, error);
 }
 
 sr_status sr_device_open(sr_device *device, const sr_device_settings *settings, sr_error *error) {
@@ -49,7 +49,7 @@ sr_status sr_device_open(sr_device *device, const sr_device_settings *settings, 
         return open_host(device, settings, error);
     bool has_driver = false;
     sr_error reason;
-    if (open_cuda(device, &has_driver, settings->precision, &reason) == SR_OK)
+    if (open_cuda(device, &has_driver, settings, &reason) == SR_OK)
         return SR_OK;
     if (settings->device == SR_DEVICE_CUDA)
         return SR_FAIL(error, "--device cuda: %s. --device cpu works anywhere", reason.message);

@@ -19,6 +19,7 @@ typedef struct sr_device_settings {
     sr_device_kind device;
     int64_t threads;
     sr_precision precision;
+    int seat; /* No setting: an MPI rank's place on its machine, which picks its GPU; else 0. */
 } sr_device_settings;
 
 extern const sr_setting sr_device_settings_table[];

@@ -29,6 +29,7 @@ const sr_setting sr_train_settings_table[] = {
 };
 
 void sr_train_options_reset(sr_train_options *options) {
+    *options = (sr_train_options){0};
     const sr_settings groups[] = {SR_TRAIN_GROUPS(options)};
     for (int64_t i = 0; i < SR_COUNT(groups); i++)
         sr_settings_reset(groups[i].table, groups[i].values);

@@ -14,9 +14,10 @@
 typedef struct sr_cuda_module {
     const char *version;
     size_t layout;
-    /* Opens the first visible GPU, and spells its name. A failure leaves nothing to close. */
+    /* Opens the visible GPU of number `seat`, modulo their count, and spells its name. Only the
+     * calling thread may use one other than the first. A failure leaves nothing to close. */
     sr_status (*open)(sr_backend *backend, void **state, char *name, size_t name_size, bool tf32,
-                      sr_error *error);
+                      int seat, sr_error *error);
 } sr_cuda_module;
 
 #endif

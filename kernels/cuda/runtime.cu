@@ -144,10 +144,13 @@ static void close_gpu(void *state) {
 }
 
 /* Ends by running a kernel, so that a GPU for which this build has no code fails here. */
-static void prepare(gpu *g, cudaDeviceProp *properties) {
+static void prepare(gpu *g, cudaDeviceProp *properties, int seat) {
     const char *doing = "opening the GPU";
     void *stages = nullptr;
-    if (!check(g, cudaGetDeviceProperties(properties, 0), doing) ||
+    int count = 0;
+    if (!check(g, cudaGetDeviceCount(&count), doing) ||
+        !check(g, cudaSetDevice(seat % count), doing) ||
+        !check(g, cudaGetDeviceProperties(properties, seat % count), doing) ||
         !check(g, cudaStreamCreateWithFlags(&g->stream, cudaStreamNonBlocking), doing) ||
         !check(g, cudaMallocHost(&stages, size_t{STAGES} * STAGE_BYTES), doing))
         return;
@@ -195,13 +198,13 @@ static sr_backend whole_table() {
 }
 
 static sr_status open_gpu(sr_backend *backend, void **state, char *name, size_t name_size,
-                          bool tf32, sr_error *error) {
+                          bool tf32, int seat, sr_error *error) {
     gpu *g = static_cast<gpu *>(sr_allocate(1, sizeof(gpu)));
     if (!g)
         return SR_NO_MEMORY(error);
     g->tf32 = tf32;
     cudaDeviceProp properties = {};
-    prepare(g, &properties);
+    prepare(g, &properties, seat);
     if (wait_for_gpu(g, error) != SR_OK) {
         close_gpu(g);
         return SR_FAILED;

@@ -5,6 +5,7 @@
  * the host touches it, and ends at a page that faults. Shared memory starts as NaN in every block.
  * These variables of the environment are read whenever the device is opened:
  *   SHIM_REVERSE=1            run blocks, warps and lanes in falling order
+ *   SHIM_GPUS=N               how many devices there seem to be
  *   SHIM_MEMORY=BYTES         the device's size
  *   SHIM_FAIL_CALL=N          the Nth call of the runtime or cuBLAS from then on fails
  *   SHIM_DROP_BARRIER=F:LINE  the __syncthreads() at that line of the file named F does nothing */
@@ -131,6 +132,8 @@ struct cudaLaunchConfig_t {
 
 const char *cudaGetErrorString(cudaError_t status);
 cudaError_t cudaGetLastError();
+SHIM_CHECKED cudaError_t cudaGetDeviceCount(int *count);
+SHIM_CHECKED cudaError_t cudaSetDevice(int device);
 SHIM_CHECKED cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
 SHIM_CHECKED cudaError_t cudaMalloc(void **memory, size_t bytes);
 SHIM_CHECKED cudaError_t cudaFree(void *memory);

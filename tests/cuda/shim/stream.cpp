@@ -25,7 +25,7 @@ namespace {
 
 std::deque<std::function<void()>> queue;
 uint64_t queued, finished;
-int captures;
+int captures, chosen_device;
 std::map<const void *, size_t> shared_limits;
 
 long number(const char *name, long absent) {
@@ -114,9 +114,23 @@ cudaError_t cudaGetLastError() {
     return cudaSuccess;
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int) {
+cudaError_t cudaGetDeviceCount(int *count) {
     read_options();
-    snprintf(properties->name, sizeof properties->name, "shim on the CPU");
+    *count = static_cast<int>(number("SHIM_GPUS", 1));
+    return outcome();
+}
+
+cudaError_t cudaSetDevice(int device) {
+    if (device < 0 || device >= number("SHIM_GPUS", 1))
+        return cudaErrorInvalidValue;
+    chosen_device = device;
+    return outcome();
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
+    if (device != chosen_device)
+        die("the properties of a device other than the chosen one were read");
+    snprintf(properties->name, sizeof properties->name, "shim %d on the CPU", device);
     return outcome();
 }
 
