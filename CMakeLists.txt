@@ -12,6 +12,7 @@ include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(core)
+add_subdirectory(cluster)
 add_subdirectory(kernels)
 add_subdirectory(datasets)
 add_subdirectory(ingest)

@@ -8,12 +8,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 USES: dict[str, list[str]] = {
     "core": [],
+    "cluster": ["core"],
     "kernels": ["core"],
     "datasets": ["core"],
     "ingest": ["datasets"],
     "features": ["datasets"],
     "models": ["kernels"],
-    "eval": ["models", "features"],
+    "eval": ["models", "features", "cluster"],
     "train": ["eval"],
     "study": ["train", "ingest"],
     "serve": ["models", "features", "ingest"],  # A request's times are read as a log's are.

@@ -17,7 +17,8 @@ static json_t *given_flags(const sr_call *call) {
 }
 
 static sr_status run(sr_call *call, sr_error *error) {
-    sr_bench_job job = {.reporter = call->reporter};
+    sr_reporter own = sr_console_reporter(&call->quiet);
+    sr_bench_job job = {.reporter = call->reporter, .cluster = call->cluster, .own_reporter = &own};
     sr_publish_settings publishing;
     const sr_settings groups[] = {{sr_bench_settings_table, &job.settings},
                                   {sr_publish_settings_table, &publishing},
@@ -29,6 +30,7 @@ static sr_status run(sr_call *call, sr_error *error) {
     SR_TRY(sr_publish_check(&publishing, error));
     job.sources = call->operands;
     job.source_count = call->operand_count;
+    sr_call_place(call, &job.options.device);
     sr_console_catch_signals();
     int64_t failures;
     job.flags = given_flags(call);
@@ -39,7 +41,8 @@ static sr_status run(sr_call *call, sr_error *error) {
                        "stopped; the same command goes on from here, and `seqrec report %s` "
                        "sums up the finished runs",
                        job.settings.output);
-    SR_TRY(status);
+    if (status != SR_OK || !sr_cluster_leads(call->cluster))
+        return status;
     status = sr_call_publish(call, job.settings.output, &publishing, error);
     if (!failures)
         return status;
@@ -55,4 +58,5 @@ const sr_command sr_bench_command = {
     "Train and compare models over datasets and seeds, and write a report",
     1,
     INT_MAX,
-    run};
+    run,
+    .shared = true};

@@ -2,8 +2,8 @@
 #ifndef SEQREC_CLI_COMMAND_H
 #define SEQREC_CLI_COMMAND_H
 
-#include "core/progress.h"
-#include "core/settings.h"
+#include "cluster/launch.h"
+#include "kernels/device.h"
 
 struct sr_command;
 
@@ -20,7 +20,9 @@ typedef struct sr_call {
     json_t *given;         /* The settings that were given: true by flag, false by config file. */
     json_t *config_values; /* Owns the text of the settings from the config file. */
 
-    const sr_reporter *reporter;
+    sr_reporter *reporter; /* Of several ranks, only the leader's says anything. */
+    sr_launch launch;
+    sr_cluster *cluster; /* NULL unless several ranks share the command. */
 } sr_call;
 
 typedef struct sr_command {
@@ -29,6 +31,8 @@ typedef struct sr_command {
     const char *summary; /* One line. */
     int min_operands, max_operands;
     sr_status (*run)(sr_call *call, sr_error *error);
+    bool
+        shared; /* Whether MPI ranks share the work. If not, the first does it and the rest exit. */
 } sr_command;
 
 /* Resets every group to its defaults, then applies the config file, then the flags. Under --help it
@@ -40,6 +44,13 @@ bool sr_call_has(const sr_call *call, const char *name);
 
 /* Prints a result as one JSON value, and releases it. NULL counts as out of memory. */
 sr_status sr_call_print_json(json_t *value, sr_error *error);
+
+/* Makes the call that of one rank in `cluster`, and silences all but the leader. `call->cluster` is
+ * set once the rank has joined, even if a failure follows. */
+sr_status sr_call_join(sr_call *call, sr_cluster *cluster, sr_error *error);
+
+/* Gives a rank its GPU and, where --threads is auto, its part of the machine's processors. */
+void sr_call_place(const sr_call *call, sr_device_settings *device);
 
 void sr_help_print(const sr_command *command, const sr_settings *groups);
 

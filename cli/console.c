@@ -68,7 +68,6 @@ static bool should_stop(void *context) {
 }
 
 sr_reporter sr_console_reporter(bool *quiet) {
-    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     last_shown = sr_clock_seconds();
     return (sr_reporter){show_message, show_progress, should_stop, quiet};
 }

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "core/file.h"
+#include "core/hash.h"
 #include "eval/predictions.h"
 #include "eval/summary.h"
 
@@ -49,6 +50,19 @@ static sr_status check_protocol_flags(const sr_call *call, const sr_protocol *gi
     return status;
 }
 
+static sr_status compare_ranks(const eval_run *work, sr_cluster *cluster, sr_error *error) {
+    if (!cluster)
+        return SR_OK;
+    const sr_weights *weights = &work->model->weights;
+    uint64_t hash = sr_hash(0, weights->values, (size_t)weights->count * sizeof(float));
+    return sr_cluster_compare(
+        cluster,
+        json_pack("{sO sI so so}", "record", work->model->record, "weights' hash", (json_int_t)hash,
+                  "evaluation", sr_settings_to_json(sr_eval_settings_table, &work->settings),
+                  "protocol", sr_settings_to_json(sr_protocol_table, &work->dataset->protocol)),
+        error);
+}
+
 static sr_status evaluate_model(eval_run *work, const sr_call *call, sr_error *error) {
     sr_protocol protocol;
     SR_TRY(sr_model_load(&work->model, call->operands[1], error));
@@ -57,10 +71,12 @@ static sr_status evaluate_model(eval_run *work, const sr_call *call, sr_error *e
     if (sr_call_has(call, "seen"))
         protocol.seen = work->protocol.seen;
     SR_TRY(sr_dataset_load(&work->dataset, call->operands[0], &protocol, call->reporter, error));
+    SR_TRY(compare_ranks(work, call->cluster, error));
+    sr_call_place(call, &work->device_settings);
     SR_TRY(sr_device_open(&work->device, &work->device_settings, error));
     sr_device_warn(&work->device, call->reporter);
-    const sr_rank_job job = {work->model, work->dataset, &work->settings, &work->device,
-                             call->reporter};
+    const sr_rank_job job = {work->model,   work->dataset,  &work->settings,
+                             &work->device, call->reporter, call->cluster};
     return sr_evaluate(&work->evaluation, &job, error);
 }
 
@@ -82,7 +98,8 @@ static sr_status check_request(const eval_run *work, const sr_call *call, sr_err
     SR_TRY(sr_output_protect(work->ranks, call->config, error));
     for (int i = 0; i < call->operand_count; i++)
         SR_TRY(sr_output_protect(work->ranks, call->operands[i], error));
-    return work->ranks ? sr_output_probe(work->ranks, error) : SR_OK;
+    return work->ranks && sr_cluster_leads(call->cluster) ? sr_output_probe(work->ranks, error)
+                                                          : SR_OK;
 }
 
 static sr_status evaluate(eval_run *work, sr_call *call, sr_error *error) {
@@ -93,6 +110,8 @@ static sr_status evaluate(eval_run *work, sr_call *call, sr_error *error) {
                                   {0}};
     SR_TRY(sr_call_parse(call, groups, error));
     SR_TRY(check_request(work, call, error));
+    if (!sr_cluster_leads(call->cluster))
+        return work->predictions ? SR_OK : evaluate_model(work, call, error);
     SR_TRY((work->predictions ? evaluate_lists : evaluate_model)(work, call, error));
     if (work->ranks)
         SR_TRY(sr_cases_write(&work->evaluation.cases, work->dataset, work->ranks, error));
@@ -118,4 +137,5 @@ const sr_command sr_eval_command = {
     "rank held-out targets: overall, on rare items and on short histories",
     1,
     2,
-    run};
+    run,
+    .shared = true};

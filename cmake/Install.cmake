@@ -30,11 +30,13 @@ if(TARGET seqrec-cuda)
   install(TARGETS seqrec-cuda DESTINATION seqrec ${python_only})
 endif()
 if(SKBUILD)
-  # The command itself, with no Python started before it. It looks for the module in ../lib/seqrec.
+  # The command itself, with no Python started before it. It looks for modules in ../lib/seqrec.
   install(TARGETS seqrec DESTINATION ${SKBUILD_SCRIPTS_DIR} ${python_only})
-  if(TARGET seqrec-cuda)
-    install(TARGETS seqrec-cuda DESTINATION ${SKBUILD_DATA_DIR}/lib/seqrec ${python_only})
-  endif()
+  foreach(module seqrec-cuda seqrec-mpi)
+    if(TARGET ${module})
+      install(TARGETS ${module} DESTINATION ${SKBUILD_DATA_DIR}/lib/seqrec ${python_only})
+    endif()
+  endforeach()
 endif()
 
 set(CPACK_GENERATOR DEB)

@@ -92,7 +92,8 @@ static sr_status rank_round(int64_t *ranked, sr_case *cases, int64_t left, ranke
     return SR_OK;
 }
 
-static sr_status rank_all(sr_cases *cases, int32_t *best_places, ranker *work, sr_error *error) {
+static sr_status rank_all(const sr_cases *cases, int32_t *best_places, ranker *work,
+                          sr_error *error) {
     const sr_reporter *reporter = work->job->reporter;
     for (int64_t done = 0, count; done < cases->count; done += count) {
         if (sr_report_should_stop(reporter))
@@ -107,8 +108,8 @@ static sr_status rank_all(sr_cases *cases, int32_t *best_places, ranker *work, s
     return SR_OK;
 }
 
-sr_status sr_cases_rank(sr_cases *cases, int32_t *best_places, int64_t depth,
-                        const sr_rank_job *job, sr_error *error) {
+static sr_status rank_alone(sr_cases *cases, int32_t *best_places, int64_t depth,
+                            const sr_rank_job *job, sr_error *error) {
     int64_t items = job->settings->sampled_negatives ? job->dataset->items.names.count : 0;
     ranker work = {.job = job,
                    .depth = depth,
@@ -131,4 +132,39 @@ sr_status sr_cases_rank(sr_cases *cases, int32_t *best_places, int64_t depth,
     free(work.lists);
     free(work.taken);
     return status;
+}
+
+/* Turns places around, so that the best is the greatest and none is still 0. It undoes itself. */
+static void reverse_places(int32_t *places, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        places[i] = places[i] ? INT32_MAX - places[i] : 0;
+}
+
+static sr_status gather_ranks(sr_cases *cases, sr_share own, sr_cluster *cluster, sr_error *error) {
+    int32_t *ranks = sr_allocate(cases->count, sizeof *ranks);
+    if (!ranks)
+        return SR_NO_MEMORY(error);
+    for (int64_t i = own.first; i < own.end; i++)
+        ranks[i] = cases->at[i].rank;
+    sr_status status = sr_cluster_reduce(cluster, ranks, cases->count, SR_MAX_INT32S, error);
+    for (int64_t i = 0; i < cases->count; i++)
+        cases->at[i].rank = ranks[i];
+    free(ranks);
+    return status;
+}
+
+sr_status sr_cases_rank(sr_cases *cases, int32_t *best_places, int64_t depth,
+                        const sr_rank_job *job, sr_error *error) {
+    if (!job->cluster)
+        return rank_alone(cases, best_places, depth, job, error);
+    sr_share own = sr_cluster_share(job->cluster, cases->count);
+    sr_cases share = {own.end - own.first, cases->at + own.first};
+    SR_TRY(
+        sr_cluster_agree(job->cluster, rank_alone(&share, best_places, depth, job, error), error));
+    SR_TRY(gather_ranks(cases, own, job->cluster, error));
+    int64_t items = depth ? job->dataset->items.names.count : 0;
+    reverse_places(best_places, items);
+    SR_TRY(sr_cluster_reduce(job->cluster, best_places, items, SR_MAX_INT32S, error));
+    reverse_places(best_places, items);
+    return SR_OK;
 }

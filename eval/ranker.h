@@ -2,6 +2,7 @@
 #ifndef SEQREC_EVAL_RANKER_H
 #define SEQREC_EVAL_RANKER_H
 
+#include "cluster/cluster.h"
 #include "eval/cases.h"
 #include "eval/settings.h"
 #include "models/scorer.h"
@@ -12,6 +13,8 @@ typedef struct sr_rank_job {
     const sr_eval_settings *settings;
     const sr_device *device;
     const sr_reporter *reporter;
+    sr_cluster
+        *cluster; /* Each of its processes ranks a share of the cases, and learns the rest. */
 } sr_rank_job;
 
 /* The query that evaluation makes for a case, with the whole catalogue as its contest. It points

@@ -39,7 +39,8 @@ sr_phrase sr_agenda_spell(const sr_agenda *agenda) {
     if (agenda->model >= 0)
         left = fmax(expected_seconds(agenda, agenda->model) - elapsed, 0);
     for (int model = 0; model < SR_MAX_MODELS; model++)
-        left += (double)agenda->waiting[model] * expected_seconds(agenda, model);
+        left += (double)agenda->waiting[model] * expected_seconds(agenda, model) /
+                fmax(agenda->workers, 1);
     sr_phrase line = sr_phrase_of("run %d/%d", (int)agenda->begun, (int)agenda->total);
     if (left >= 0.5)
         sr_phrase_add(&line, ", ", "about %s left", sr_duration_spell(left).text);

@@ -10,6 +10,7 @@ enum { SR_MAX_MODELS = 32 };
 /* Start one zeroed, with `outer` set, and plan its runs. Models are known by their numbers. */
 typedef struct sr_agenda {
     const sr_reporter *outer;
+    int workers; /* How many runs go on at once; 0 is taken for 1. */
     int64_t total, begun;
     int64_t waiting[SR_MAX_MODELS]; /* Runs not yet begun that will take time. */
     double seconds[SR_MAX_MODELS];  /* What the model's last run took; 0 if unknown. */

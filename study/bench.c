@@ -5,6 +5,7 @@
 
 #include "core/file.h"
 #include "ingest/resolve.h"
+#include "study/claims.h"
 #include "study/fields.h"
 #include "study/run.h"
 
@@ -12,9 +13,12 @@ typedef struct bench {
     const sr_bench_job *job;
     sr_plan plan;
     sr_agenda agenda;
-    sr_reporter run_reporter;
+    sr_claims claims;
+    sr_reporter own_reporter, run_reporter; /* Of this rank's runs, and from within one. */
     sr_venue venue;
     sr_strings databases; /* One for each source. */
+    json_t *fingerprints; /* With a cluster, one for each source; null where it does not load. */
+    int64_t source;       /* The present one. */
     int64_t failures;
 } bench;
 
@@ -29,21 +33,34 @@ typedef struct choice {
 static sr_status absorb(bench *state, sr_status status, const char *what, const sr_error *error) {
     if (status == SR_OK || status == SR_STOPPED)
         return status;
-    sr_report_warning(state->job->reporter, "%s failed: %s", what, error->message);
+    sr_report_warning(&state->own_reporter, "%s failed: %s", what, error->message);
     state->failures++;
     return SR_OK;
 }
 
-static sr_status begin_run(bench *state, int64_t model, const char *detail, sr_error *error) {
+/* Runs whose settings differ only where the model ignores them have the same key. */
+static sr_phrase run_key(const bench *state, int64_t model, const sr_train_options *options,
+                         const char *detail) {
+    const sr_model_kind *kind = state->plan.kinds[model];
+    sr_phrase folder = sr_run_folder(&state->venue, kind, options);
+    return folder.text[0] ? folder
+                          : sr_phrase_of("%s/%s %s", state->venue.folder.text, kind->name, detail);
+}
+
+/* Moves on to the next run, and tells whether it falls to this rank. */
+static sr_status begin_run(bool *taken, bench *state, int64_t model, const char *key,
+                           const char *detail, sr_error *error) {
     sr_phrase label =
         sr_phrase_of("%s on %s", state->plan.kinds[model]->name, state->venue.name.text);
     if (detail[0])
         sr_phrase_add(&label, ", ", "%s", detail);
     sr_agenda_begin(&state->agenda, model, label.text);
-    if (sr_report_should_stop(state->job->reporter))
+    if (sr_report_should_stop(&state->own_reporter))
         return SR_STOP(error, "stopped");
-    sr_report_note(state->job->reporter, "%s: %s", sr_agenda_spell(&state->agenda).text,
-                   label.text);
+    SR_TRY(sr_claims_take(taken, &state->claims, key, error));
+    if (*taken)
+        sr_report_note(&state->own_reporter, "%s: %s", sr_agenda_spell(&state->agenda).text,
+                       label.text);
     return SR_OK;
 }
 
@@ -62,7 +79,11 @@ static sr_status run_seed(bench *state, int64_t model, const choice *chosen, int
     sr_train_options options = chosen->options;
     options.training.seed += index;
     sr_phrase seed = sr_phrase_of("seed %lld", (long long)options.training.seed);
-    SR_TRY(begin_run(state, model, kind->encoder ? seed.text : "", error));
+    bool taken;
+    SR_TRY(begin_run(&taken, state, model, run_key(state, model, &options, seed.text).text,
+                     kind->encoder ? seed.text : "", error));
+    if (!taken)
+        return SR_OK;
     sr_run run;
     sr_status status = sr_run_open(&run, &state->venue, kind, &options, error);
     if (status == SR_OK)
@@ -70,73 +91,89 @@ static sr_status run_seed(bench *state, int64_t model, const choice *chosen, int
     return end_run(state, &run, status, error);
 }
 
-/* Adds a point to `trials`, by its run's folder: points that differ only in settings which the
- * model ignores are one trial. `*ndcg` is NaN if it fails. */
-static sr_status run_trial(double *ndcg, json_t *trials, bench *state, int64_t model, int64_t point,
+/* `*ndcg` is NaN if the trial fails, and stays as it is if another rank makes it. */
+static sr_status run_trial(double *ndcg, bench *state, int64_t model, int64_t point,
                            sr_error *error) {
     sr_train_options options = state->job->options;
     sr_grid_apply(&options, &state->plan.grid, point);
     sr_phrase settings = sr_grid_spell(&state->plan.grid, point);
-    *ndcg = NAN;
-    SR_TRY(begin_run(state, model, sr_phrase_of("trying %s", settings.text).text, error));
+    sr_phrase key = sr_phrase_of("trial on %d: %s", (int)state->source,
+                                 run_key(state, model, &options, settings.text).text);
+    bool taken;
+    SR_TRY(begin_run(&taken, state, model, key.text, sr_phrase_of("trying %s", settings.text).text,
+                     error));
+    if (!taken)
+        return SR_OK;
     sr_run run;
     sr_status status = sr_run_open(&run, &state->venue, state->plan.kinds[model], &options, error);
     if (status == SR_OK)
         status = sr_run_try(ndcg, &run, error);
     *ndcg = status == SR_OK ? *ndcg : NAN;
-    const char *key = run.folder.text[0] ? strrchr(run.folder.text, '/') : settings.text;
-    if (!json_object_get(trials, key))
-        json_object_set_new(
-            trials, key,
-            json_pack("{ss so}", "settings", settings.text, "valid_ndcg@10", sr_field_real(*ndcg)));
     return end_run(state, &run, status, error);
 }
 
-static json_t *tuning_record(const char *chosen, json_t *trials) {
-    json_t *list = json_array(), *trial;
-    const char *key;
-    json_object_foreach(trials, key, trial) {
-        json_array_append(list, trial);
-    }
-    return json_pack("{ss so}", "chosen", chosen, "trials", list);
-}
-
-/* Tries every point of the grid with the first seed, and keeps the best on validation. */
-static sr_status tune(choice *chosen, bench *state, int64_t model, sr_error *error) {
+/* Keeps the point that was best on validation, by `ndcgs` [points]. Points with the same key are
+ * one trial, whose score is at the first of them. */
+static choice choose(const bench *state, int64_t model, const double *ndcgs) {
     const sr_grid *grid = &state->plan.grid;
-    json_t *trials = json_object();
+    json_t *seen = json_object(), *trials = json_array();
     int64_t best = 0;
     double best_ndcg = -1;
-    sr_status status = SR_OK;
-    for (int64_t point = 0; grid->points > 1 && point < grid->points && status == SR_OK; point++) {
-        double ndcg;
-        status = run_trial(&ndcg, trials, state, model, point, error);
-        if (ndcg > best_ndcg) {
+    for (int64_t point = 0; grid->points > 1 && point < grid->points; point++) {
+        sr_train_options options = state->job->options;
+        sr_grid_apply(&options, grid, point);
+        sr_phrase settings = sr_grid_spell(grid, point);
+        sr_phrase key = run_key(state, model, &options, settings.text);
+        if (json_object_get(seen, key.text))
+            continue;
+        json_object_set_new_nocheck(seen, key.text, json_true());
+        json_array_append_new(trials, json_pack("{ss so}", "settings", settings.text,
+                                                "valid_ndcg@10", sr_field_real(ndcgs[point])));
+        if (ndcgs[point] > best_ndcg) {
             best = point;
-            best_ndcg = ndcg;
+            best_ndcg = ndcgs[point];
         }
     }
-    *chosen = (choice){state->job->options, .failed = grid->points > 1 && best_ndcg < 0};
-    sr_grid_apply(&chosen->options, grid, best);
-    if (status == SR_OK && !chosen->failed && json_object_size(trials) > 1) {
-        chosen->tuning = tuning_record(sr_grid_spell(grid, best).text, trials);
+    choice chosen = {state->job->options, .failed = grid->points > 1 && best_ndcg < 0};
+    sr_grid_apply(&chosen.options, grid, best);
+    if (!chosen.failed && json_array_size(trials) > 1) {
+        sr_phrase settings = sr_grid_spell(grid, best);
+        chosen.tuning = json_pack("{ss sO}", "chosen", settings.text, "trials", trials);
         sr_report_note(state->job->reporter, "chose %s for %s, with validation NDCG@10 %.4f",
-                       sr_grid_spell(grid, best).text, state->plan.kinds[model]->name, best_ndcg);
+                       settings.text, state->plan.kinds[model]->name, best_ndcg);
     }
+    json_decref(seen);
     json_decref(trials);
+    return chosen;
+}
+
+/* Tries every model at every point of the grid with the first seed. */
+static sr_status tune(choice *choices, bench *state, sr_error *error) {
+    int64_t points = state->plan.grid.points;
+    int64_t trials = points > 1 ? state->plan.model_count * points : 0;
+    double *ndcgs = sr_allocate(state->plan.model_count * points, sizeof *ndcgs);
+    sr_status status = ndcgs ? SR_OK : SR_NO_MEMORY(error);
+    for (int64_t i = 0; i < trials && status == SR_OK; i++)
+        status = run_trial(&ndcgs[i], state, i / points, i % points, error);
+    if (trials && status == SR_OK)
+        status = sr_claims_meet(&state->claims, SR_OK, error);
+    if (trials && status == SR_OK)
+        status = sr_cluster_reduce(state->job->cluster, ndcgs, trials * (int64_t)sizeof *ndcgs,
+                                   SR_MERGE_BYTES, error);
+    for (int64_t model = 0; model < state->plan.model_count && status == SR_OK; model++)
+        choices[model] = choose(state, model, ndcgs + model * points);
+    free(ndcgs);
     return status;
 }
 
 /* Every model gets its first seed before any gets a second, so a whole table comes soonest. */
 static sr_status run_models(bench *state, sr_error *error) {
     choice choices[SR_MAX_MODELS] = {0};
-    sr_status status = SR_OK;
+    sr_status status = tune(choices, state, error);
     for (int64_t index = 0; index < state->job->settings.seeds; index++)
         for (int64_t model = 0; model < state->plan.model_count && status == SR_OK; model++) {
-            if (index == 0)
-                status = tune(&choices[model], state, model, error);
             bool due = index == 0 || state->plan.kinds[model]->encoder;
-            if (status == SR_OK && due && !choices[model].failed)
+            if (due && !choices[model].failed)
                 status = run_seed(state, model, &choices[model], index, error);
         }
     for (int64_t model = 0; model < state->plan.model_count; model++)
@@ -198,18 +235,25 @@ static sr_status enter_venue(bench *state, const sr_dataset *dataset, int64_t so
 
 static sr_status run_dataset(bench *state, int64_t source, sr_error *error) {
     const char *path = sr_strings_at(&state->databases, source);
+    state->source = source;
     sr_dataset *dataset = NULL;
     sr_status status =
         sr_dataset_load(&dataset, path, &state->job->protocol, state->job->reporter, error);
     if (status == SR_OK)
         status = enter_venue(state, dataset, source, error);
-    if (status == SR_OK)
+    if (status == SR_OK && sr_cluster_leads(state->job->cluster))
         status = import_outside(state, error);
     if (status == SR_OK)
         status = run_models(state, error);
     sr_dataset_free(dataset);
-    return state->job->source_count > 1 ? absorb(state, status, state->job->sources[source], error)
-                                        : status;
+    /* Ranks can pass over a dataset only if they all do. */
+    bool passable =
+        !state->job->cluster || json_is_null(json_array_get(state->fingerprints, source));
+    if (state->job->source_count == 1 || !passable)
+        return status;
+    return sr_cluster_leads(state->job->cluster)
+               ? absorb(state, status, state->job->sources[source], error)
+               : SR_OK;
 }
 
 static void plan_runs(bench *state) {
@@ -231,13 +275,65 @@ static sr_status add_database(bench *state, const char *source, sr_error *error)
     return status;
 }
 
+static sr_status add_databases(bench *state, sr_error *error) {
+    for (int64_t i = 0; i < state->job->source_count; i++)
+        SR_TRY(add_database(state, state->job->sources[i], error));
+    return SR_OK;
+}
+
+static sr_status compare_settings(const sr_bench_job *job, sr_error *error) {
+    return sr_cluster_compare(
+        job->cluster,
+        json_pack("{sI so so so so so}", "number of datasets", (json_int_t)job->source_count,
+                  "bench", sr_settings_to_json(sr_bench_settings_table, &job->settings), "protocol",
+                  sr_settings_to_json(sr_protocol_table, &job->protocol), "evaluation",
+                  sr_settings_to_json(sr_eval_settings_table, &job->evaluation), "model",
+                  sr_settings_to_json(sr_model_settings_table, &job->options.model), "training",
+                  sr_settings_to_json(sr_train_settings_table, &job->options.training)),
+        error);
+}
+
+/* All at the start, so that no rank need wait for the others between datasets. */
+static sr_status compare_datasets(bench *state, sr_error *error) {
+    state->fingerprints = json_array();
+    for (int64_t i = 0; i < state->databases.count; i++) {
+        const char *path = sr_strings_at(&state->databases, i);
+        sr_dataset *dataset = NULL;
+        sr_error unloaded;
+        bool loads =
+            sr_dataset_load(&dataset, path, &state->job->protocol, NULL, &unloaded) == SR_OK;
+        json_t *fingerprint =
+            loads ? json_string(sr_dataset_fingerprint(dataset).text) : json_null();
+        sr_dataset_free(dataset);
+        if (json_array_append_new(state->fingerprints, fingerprint) != 0)
+            return SR_NO_MEMORY(error);
+    }
+    return sr_cluster_compare(
+        state->job->cluster, json_pack("{sO}", "list of fingerprints", state->fingerprints), error);
+}
+
+/* Logs are ingested, and public datasets fetched, by the leader; the other ranks find them done. */
+static sr_status prepare_folder(bench *state, sr_error *error) {
+    const char *output = state->job->settings.output;
+    if (!sr_cluster_leads(state->job->cluster))
+        return SR_OK;
+    SR_TRY(add_databases(state, error));
+    SR_TRY(sr_directory_create(output, error));
+    return sr_output_probe(sr_phrase_of("%s/results.json", output).text, error);
+}
+
 static sr_status run_all(bench *state, sr_error *error) {
     const sr_bench_job *job = state->job;
     SR_TRY(sr_plan_make(&state->plan, job, error));
-    for (int64_t i = 0; i < job->source_count; i++)
-        SR_TRY(add_database(state, job->sources[i], error));
-    SR_TRY(sr_directory_create(job->settings.output, error));
-    SR_TRY(sr_output_probe(sr_phrase_of("%s/results.json", job->settings.output).text, error));
+    if (job->cluster)
+        SR_TRY(compare_settings(job, error));
+    SR_TRY(sr_claims_meet(&state->claims, prepare_folder(state, error), error));
+    SR_TRY(sr_claims_open(&state->claims, job->settings.output, error));
+    if (!sr_cluster_leads(job->cluster))
+        SR_TRY(add_databases(state, error));
+    if (job->cluster)
+        SR_TRY(compare_datasets(state, error));
+    SR_TRY(sr_claims_meet(&state->claims, SR_OK, error));
     plan_runs(state);
     for (int64_t i = 0; i < job->source_count; i++)
         SR_TRY(run_dataset(state, i, error));
@@ -245,11 +341,18 @@ static sr_status run_all(bench *state, sr_error *error) {
 }
 
 sr_status sr_bench(int64_t *failures, const sr_bench_job *job, sr_error *error) {
-    bench state = {job, .agenda = {job->reporter}};
+    bench state = {job, .claims = {job->cluster, job->cluster ? job->own_reporter : job->reporter}};
+    state.own_reporter = sr_claims_reporter(&state.claims);
+    state.agenda = (sr_agenda){&state.own_reporter, sr_cluster_size(job->cluster)};
     state.run_reporter = sr_agenda_reporter(&state.agenda);
-    sr_status status = run_all(&state, error);
+    sr_status status = sr_claims_meet(&state.claims, run_all(&state, error), error);
+    float failed = (float)state.failures;
+    if (status == SR_OK)
+        status = sr_cluster_reduce(job->cluster, &failed, 1, SR_SUM_FLOATS, error);
+    sr_claims_close(&state.claims);
     sr_plan_free(&state.plan);
     sr_strings_free(&state.databases);
-    *failures = state.failures;
+    json_decref(state.fingerprints);
+    *failures = (int64_t)failed;
     return status;
 }

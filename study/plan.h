@@ -2,6 +2,7 @@
 #ifndef SEQREC_STUDY_PLAN_H
 #define SEQREC_STUDY_PLAN_H
 
+#include "cluster/cluster.h"
 #include "core/ids.h"
 #include "eval/settings.h"
 #include "study/agenda.h"
@@ -25,6 +26,9 @@ typedef struct sr_bench_job {
     sr_train_options options;
     json_t *flags; /* The words that gave all these, which each run records; may be NULL. */
     const sr_reporter *reporter;
+    sr_cluster *cluster; /* Its ranks share the runs. */
+    /* With a cluster, this hears of the rank's own runs, and `reporter` of what all ranks know. */
+    const sr_reporter *own_reporter;
 } sr_bench_job;
 
 typedef struct sr_plan {

@@ -38,14 +38,29 @@ static json_t *seed_of(const sr_run *run) {
     return run->kind->encoder ? json_integer(run->options.training.seed) : json_null();
 }
 
-sr_status sr_run_open(sr_run *run, const sr_venue *venue, const sr_model_kind *kind,
-                      const sr_train_options *options, sr_error *error) {
+static sr_status name_run(sr_run *run, const sr_venue *venue, const sr_model_kind *kind,
+                          const sr_train_options *options, sr_error *error) {
     *run = (sr_run){venue, kind, relevant_options(kind, options), .lock = -1};
     SR_TRY(sr_train_record(&run->record, kind, venue->dataset, &run->options, NULL, error));
     run->folder = sr_phrase_of("%s/%s", venue->folder.text, kind->name);
     if (kind->encoder)
         sr_phrase_add(&run->folder, "-", "seed%lld", (long long)options->training.seed);
     sr_phrase_add(&run->folder, "-", "%s", sr_folder_key(run->record).text);
+    return SR_OK;
+}
+
+sr_phrase sr_run_folder(const sr_venue *venue, const sr_model_kind *kind,
+                        const sr_train_options *options) {
+    sr_run run;
+    sr_error unnamed;
+    name_run(&run, venue, kind, options, &unnamed);
+    json_decref(run.record);
+    return run.folder;
+}
+
+sr_status sr_run_open(sr_run *run, const sr_venue *venue, const sr_model_kind *kind,
+                      const sr_train_options *options, sr_error *error) {
+    SR_TRY(name_run(run, venue, kind, options, error));
     SR_TRY(sr_directory_create(run->folder.text, error));
     int lock = open(run->folder.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {

@@ -29,6 +29,10 @@ typedef struct sr_run {
     bool worked; /* Whether anything was left to do. */
 } sr_run;
 
+/* The folder that sr_run_open would use, or an empty phrase where it would fail to name one. */
+sr_phrase sr_run_folder(const sr_venue *venue, const sr_model_kind *kind,
+                        const sr_train_options *options);
+
 /* Finds or makes the run's folder, and locks other processes out of it. Settings that the kind of
  * model ignores make no new run. End it with sr_run_close, even after a failure. */
 sr_status sr_run_open(sr_run *run, const sr_venue *venue, const sr_model_kind *kind,

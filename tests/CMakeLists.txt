@@ -6,6 +6,10 @@ add_library(sr_test_support STATIC ${support})
 target_link_libraries(sr_test_support PUBLIC sr_study sr_serve PkgConfig::cmocka)
 target_compile_definitions(sr_test_support PUBLIC SEQREC_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
                                                   SEQREC_COMMAND="${PROJECT_BINARY_DIR}/seqrec")
+if(TARGET seqrec-mpi AND MPIEXEC_EXECUTABLE)
+  set(mpirun ${MPIEXEC_EXECUTABLE})
+endif()
+target_compile_definitions(sr_test_support PRIVATE SEQREC_MPIRUN="${mpirun}")
 
 # Each FOLDER/test_NAME.c is the cmocka program FOLDER_NAME.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)

@@ -9,7 +9,7 @@
 
 enum { COMMAND_SIZE = 16384 };
 
-static char scratch[PATH_MAX];
+static char scratch[PATH_MAX], launcher[PATH_MAX];
 static char *last_out, *last_err;
 
 int scratch_enter(void **state) {
@@ -26,6 +26,7 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
 
 int scratch_leave(void **state) {
     (void)state;
+    launch_with("");
     return chdir("/") || nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
@@ -69,11 +70,15 @@ bool files_equal(const char *a, const char *b) {
     return equal;
 }
 
+void launch_with(const char *words) {
+    snprintf(launcher, sizeof launcher, "%s", words);
+}
+
 static pid_t spawn(const char *log, const char *suffix, const char *format, va_list arguments) {
     char text[COMMAND_SIZE], line[2 * COMMAND_SIZE];
     vsnprintf(text, sizeof text, format, arguments);
-    snprintf(line, sizeof line, "exec >%s.out 2>%s.err '%s' %s %s", log, log, SEQREC_COMMAND, text,
-             suffix);
+    snprintf(line, sizeof line, "exec >%s.out 2>%s.err %s '%s' %s %s", log, log, launcher,
+             SEQREC_COMMAND, text, suffix);
     char *shell[] = {"sh", "-c", line, NULL};
     pid_t process;
     assert_int_equal(posix_spawnp(&process, "sh", NULL, NULL, shell, environ), 0);

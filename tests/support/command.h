@@ -28,6 +28,9 @@ typedef struct outcome {
     const char *out, *err;
 } outcome;
 
+/* Puts these words before the command, until the test ends. */
+void launch_with(const char *words);
+
 /* Runs `seqrec ARGUMENTS`, which the shell splits. */
 outcome run_seqrec(const char *format, ...) SR_PRINTF(1, 2);
 

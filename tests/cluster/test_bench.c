@@ -1,0 +1,87 @@
+/* `seqrec bench` under mpirun. */
+#include <glob.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/support/database.h"
+#include "tests/support/ranks.h"
+
+#define BENCH "bench " STUDY_TINY " --models popular,sasrec --seeds 2 "
+
+static int count_in_text(const char *text, const char *part) {
+    write_text("text", text);
+    return count_in_file("text", part);
+}
+
+/* The grid's points are one trial for `popular`, which ignores them, and one point fails. */
+static void ranks_give_the_results_of_one_process(void **state) {
+    (void)state;
+    const char *flags = "log.csv --grid lr=1e30,0.0001,0.02";
+    assert_one_error(run_seqrec(BENCH "%s -o alone", flags), 1, "1 run failed");
+    use_ranks(2);
+    outcome shared = run_seqrec(BENCH "%s -o shared", flags);
+    assert_one_error(shared, 1, "1 run failed");
+    assert_int_equal(count_in_text(shared.err, "popular on log, trying"), 1);
+    assert_int_equal(count_in_text(shared.err, "sasrec on log, trying lr=0.0001"), 1);
+    assert_int_equal(count_in_text(shared.err, "sasrec on log, seed"), 2);
+    assert_int_equal(count_in_text(shared.err, "chose lr=0.02 for sasrec"), 1);
+    assert_int_equal(count_in_text(shared.err, "report.html"), 1);
+    assert_int_equal(count_paths("shared/.claims-*"), 0);
+
+    glob_t models;
+    assert_int_equal(glob("alone/runs/*/*/model.safetensors", 0, NULL, &models), 0);
+    assert_int_equal(count_paths("shared/runs/*/*/model.safetensors"), models.gl_pathc);
+    for (size_t i = 0; i < models.gl_pathc; i++) {
+        const char *path = models.gl_pathv[i];
+        assert_true(files_equal(path, sr_phrase_of("shared%s", strchr(path, '/')).text));
+    }
+    globfree(&models);
+    assert_int_equal(count_in_file("shared/results.csv", "\n"),
+                     count_in_file("alone/results.csv", "\n"));
+}
+
+/* No run ends, so each rank must take one. */
+static void a_signal_to_one_rank_stops_all(void **state) {
+    (void)state;
+    use_ranks(2);
+    pid_t job = start_ranks(BENCH "shop.db -o out --epochs 1000000 --patience 0");
+    signal_rank(0, "rank 0:   training sasrec", 0);
+    signal_rank(1, "rank 1:   training sasrec", SIGTERM);
+    assert_int_equal(finish_seqrec(job), 1);
+    assert_int_equal(count_in_file("started.err", "seqrec: stopped; the same command goes on"), 1);
+    assert_int_equal(count_paths("out/runs/*/*/model.safetensors.checkpoint"), 2);
+    assert_int_equal(count_paths("out/.claims-*"), 0);
+}
+
+static void a_dataset_that_no_rank_loads_fails_once(void **state) {
+    (void)state;
+    make_database("tiny.db", "user,item\nu,a\n", NULL);
+    use_ranks(2);
+    outcome result = run_seqrec(BENCH "tiny.db shop.db -o out --min-count 2 --grid lr=0.01,0.02");
+    assert_one_error(result, 1, "1 run failed");
+    assert_int_equal(count_in_text(result.err, "tiny.db failed"), 1);
+    assert_contains(result.out, "sasrec");
+}
+
+static void ranks_must_share_the_folder_and_the_data(void **state) {
+    (void)state;
+    use_ranks(1);
+    assert_int_equal(mkdir("elsewhere", 0777), 0);
+    assert_one_error(run_seqrec(BENCH "shop.db -o out" RANK_ELSEWHERE BENCH "../shop.db -o out"), 1,
+                     "put -o on a shared file system");
+    make_sample_database("other.db", 20, 10, 100);
+    assert_one_error(run_seqrec(BENCH "shop.db -o out" ANOTHER_RANK BENCH "other.db -o out"), 1,
+                     "its list of fingerprints is");
+    assert_int_equal(count_paths("out/runs/*"), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        study_test(ranks_give_the_results_of_one_process),
+        study_test(a_signal_to_one_rank_stops_all),
+        study_test(a_dataset_that_no_rank_loads_fails_once),
+        study_test(ranks_must_share_the_folder_and_the_data),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
