@@ -29,10 +29,11 @@ struct scatter_plan {
     scatter_plan() = default;
     scatter_plan(workspace &scratch, tensor to, tensor from, int direct_rows)
         : table(to), source(from), direct(direct_rows), range(0x1p62 / (from.rows + 1.0)) {
-        if (direct > 0)
-            copies = static_cast<int>(sr_min(sr_max(source.rows / direct, 1), MAX_COPIES));
+        /* Not rounded down to whole copies, so that a smaller table never needs more. */
+        int64_t rows = sr_min(sr_max(source.rows, direct), int64_t{MAX_COPIES} * direct);
+        copies = direct > 0 ? static_cast<int>(rows / direct) : 1;
+        rows += direct < table.rows ? source.rows : 0;
         int64_t start = scratch.arena.used;
-        int64_t rows = int64_t{copies} * direct + (direct < table.rows ? source.rows : 0);
         largest = scratch.array<unsigned>(1);
         sums = scratch.array<unsigned long long>(rows * table.cols);
         zeroed_bytes = scratch.arena.used - start;

@@ -51,6 +51,20 @@ static void resize(sr_tensor *tensors, int count, sr_batch_size size) {
             tensors[i].rows = tensors[i].extent == SR_TOKENS ? size.tokens : size.picks;
 }
 
+/* A step may use fewer of a table's rows than memory was set aside for. */
+static sr_status check_memory_follows_table(const op_rig *rig, sr_error *error) {
+    sr_op op = rig->op;
+    sr_op_memory (*memory)(const sr_op *) = rig->backend->kernels[op.kind].memory;
+    if (!memory || (op.kind != SR_OP_BAG_MEAN && !op_is_loss(op.kind)))
+        return SR_OK;
+    for (int64_t least = 0; op.in[1].rows < 1000000; op.in[1].rows += 1 + op.in[1].rows / 16) {
+        if (memory(&op).scratch < least)
+            return SR_FAIL(error, "asks for less memory at %d rows", (int)op.in[1].rows);
+        least = memory(&op).scratch;
+    }
+    return SR_OK;
+}
+
 /* Memory is set aside once, for the largest batch, so a larger batch must never ask for less. */
 static sr_status check_memory_grows(const op_rig *rig, sr_error *error) {
     sr_op_memory (*memory)(const sr_op *) = rig->backend->kernels[rig->op.kind].memory;
@@ -91,6 +105,7 @@ static sr_status check_rigs(op_rig *rig, op_rig *truth, const tested_backend *te
         if (hash_results(rig) != first)
             return SR_FAIL(error, "a second run gave other bits");
     }
+    SR_TRY(check_memory_follows_table(rig, error));
     return check_memory_grows(rig, error);
 }
 
