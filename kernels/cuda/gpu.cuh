@@ -18,7 +18,8 @@ constexpr int WARP = 32, WARPS = 8, THREADS = WARP * WARPS;
 /* Bounds on a reduction that spans blocks, which size the device's workspace for it. */
 constexpr int MAX_PARTIAL_BLOCKS = 2048, MAX_SUMS = SR_MAX_STREAMS;
 
-constexpr int STAGES = 16, STAGE_BYTES = 1 << 19;
+/* Each upload takes a stage, and a step with a sampled loss makes a dozen small ones. */
+constexpr int STAGES = 64, STAGE_BYTES = 1 << 17;
 
 struct gpu {
     cudaStream_t stream;
