@@ -30,18 +30,22 @@ seqrec_result *seqrec_ingest(const char *const *logs, size_t count, const char *
 
 typedef struct train_options {
     bool resume;
+    const char *from;
     sr_protocol protocol;
     sr_train_options run;
 } train_options;
 
-static const sr_setting resume_table[] = {
-    {"resume", SR_SWITCH, 0, "false", "go on from the checkpoint of a run that was stopped"},
+static const sr_setting start_table[] = {
+    {"resume", SR_SWITCH, offsetof(train_options, resume), "false",
+     "go on from the checkpoint of a run that was stopped"},
+    {"from", SR_TEXT, offsetof(train_options, from), NULL,
+     "start from this earlier model's weights, with its kind and shape"},
     {0},
 };
 
 #define TRAIN_GROUPS(options)                                                                      \
     (sr_settings[]) {                                                                              \
-        {resume_table, &(options)->resume}, {sr_protocol_table, &(options)->protocol},             \
+        {start_table, options}, {sr_protocol_table, &(options)->protocol},                         \
             SR_TRAIN_GROUPS(&(options)->run), {                                                    \
             0                                                                                      \
         }                                                                                          \
@@ -54,8 +58,11 @@ static sr_status train(sr_api_call *call, const char *database, const char *kind
     sr_train_job job = {.options = &options.run,
                         .path = path,
                         .resume = options.resume ? SR_RESUME : SR_START_AFRESH,
-                        .reporter = &call->reporter};
-    SR_TRY(sr_model_kind_find(&job.kind, kind, &call->error));
+                        .reporter = &call->reporter,
+                        .from = options.from,
+                        .given = call->values};
+    if (kind || !options.from)
+        SR_TRY(sr_model_kind_find(&job.kind, kind ? kind : "", &call->error));
     SR_TRY(sr_output_protect(path, database, &call->error));
     sr_dataset *dataset;
     SR_TRY(sr_dataset_load(&dataset, database, &options.protocol, job.reporter, &call->error));
@@ -68,7 +75,7 @@ static sr_status train(sr_api_call *call, const char *database, const char *kind
 seqrec_result *seqrec_train(const char *database, const char *kind, const char *model_path,
                             const seqrec_options *options) {
     sr_api_call call;
-    sr_status status = sr_api_begin(&call, options, database && kind && model_path);
+    sr_status status = sr_api_begin(&call, options, database && model_path);
     return sr_api_end(&call, status == SR_OK ? train(&call, database, kind, model_path) : status);
 }
 

@@ -28,8 +28,9 @@ static void print_wrapped(const char *text, int column) {
 static void print_setting(const sr_setting *setting) {
     bool is_switch = setting->type == SR_SWITCH;
     bool on = is_switch && setting->initial && !strcmp(setting->initial, "true");
+    bool negatable = is_switch && setting->initial && strcmp(setting->initial, "false") != 0;
     int column = setting->letter ? printf("  -%c, ", setting->letter) : printf("  ");
-    column += printf("--%s%s", on ? "[no-]" : "", setting->name);
+    column += printf("--%s%s", negatable ? "[no-]" : "", setting->name);
     if (!is_switch)
         column += printf(" %s", placeholder(setting));
     if (column >= HELP_COLUMN - 1) {
@@ -37,7 +38,7 @@ static void print_setting(const sr_setting *setting) {
         column = 0;
     }
     char text[1024];
-    if (setting->initial && (on || !is_switch))
+    if (setting->initial && (negatable || !is_switch))
         snprintf(text, sizeof text, "%s [%s]", setting->help, on ? "on" : setting->initial);
     else
         snprintf(text, sizeof text, "%s", setting->help);

@@ -5,7 +5,7 @@
 #include "core/table.h"
 
 typedef struct train_flags {
-    const char *model, *output;
+    const char *model, *output, *from;
     bool resume;
 } train_flags;
 
@@ -16,6 +16,8 @@ static const sr_setting flags_table[] = {
      .choices = "NAME"},
     {"output", SR_TEXT, offsetof(train_flags, output), NULL, "the model file to write",
      .choices = "FILE", .letter = 'o'},
+    {"from", SR_TEXT, offsetof(train_flags, from), NULL,
+     "start from this earlier model's weights, with its kind and shape", .choices = "MODEL"},
     {"resume", SR_SWITCH, offsetof(train_flags, resume), "false",
      "go on from the checkpoint that a stopped run left"},
     {0},
@@ -23,7 +25,7 @@ static const sr_setting flags_table[] = {
 
 static void print_summary(const json_t *summary, const sr_train_job *job) {
     sr_console_clear();
-    printf("wrote %s to ", job->kind->name);
+    printf("wrote %s to ", json_string_value(json_object_get(summary, "model")));
     sr_text_print(stdout, job->path);
     size_t epochs = json_array_size(json_object_get(summary, "epochs"));
     if (epochs)
@@ -51,8 +53,11 @@ static sr_status run(sr_call *call, sr_error *error) {
     sr_train_job job = {.options = &options,
                         .path = flags.output,
                         .resume = flags.resume ? SR_RESUME : SR_START_AFRESH,
-                        .reporter = call->reporter};
-    SR_TRY(sr_model_kind_find(&job.kind, flags.model, error));
+                        .reporter = call->reporter,
+                        .from = flags.from,
+                        .given = call->given};
+    if (!flags.from || sr_call_has(call, "model"))
+        SR_TRY(sr_model_kind_find(&job.kind, flags.model, error));
     SR_TRY(sr_output_protect(flags.output, call->operands[0], error));
     SR_TRY(sr_output_protect(flags.output, call->config, error));
 

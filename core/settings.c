@@ -60,13 +60,28 @@ static int choice_find(const char *choices, const char *text) {
     return -1;
 }
 
+static bool takes_auto(const sr_setting *setting) {
+    return setting->initial && strcmp(setting->initial, "auto") == 0;
+}
+
+static sr_status parse_switch(void *field, const sr_setting *setting, const char *text,
+                              sr_error *error) {
+    int index = text ? choice_find("false|true|no|yes|off|on|0|1", text) : 0;
+    if (index < 0 && !(takes_auto(setting) && strcmp(text, "auto") == 0))
+        return SR_MISUSE(error, "--%s takes true or false, not '%.100s'", setting->name, text);
+    if (takes_auto(setting))
+        *(sr_switch *)field = index < 0 ? SR_UNDECIDED : index % 2;
+    else
+        *(bool *)field = index % 2;
+    return SR_OK;
+}
+
 static sr_status parse_number(void *field, const sr_setting *setting, const char *text,
                               sr_error *error) {
     bool whole = setting->type == SR_INTEGER;
-    bool automatic = setting->initial && strcmp(setting->initial, "auto") == 0;
     int64_t integer = SR_UNSET;
     double real = NAN;
-    if (text && !(automatic && strcmp(text, "auto") == 0)) {
+    if (text && !(takes_auto(setting) && strcmp(text, "auto") == 0)) {
         char *end;
         errno = 0;
         if (whole)
@@ -92,13 +107,8 @@ static sr_status parse(void *values, const sr_setting *setting, const char *text
     case SR_INTEGER:
     case SR_REAL:
         return parse_number(field, setting, text, error);
-    case SR_SWITCH: {
-        int index = text ? choice_find("false|true|no|yes|off|on|0|1", text) : 0;
-        if (index < 0)
-            return SR_MISUSE(error, "--%s takes true or false, not '%.100s'", setting->name, text);
-        *(bool *)field = index % 2;
-        break;
-    }
+    case SR_SWITCH:
+        return parse_switch(field, setting, text, error);
     case SR_CHOICE: {
         int index = text ? choice_find(setting->choices, text) : 0;
         if (index < 0)
@@ -204,7 +214,10 @@ static json_t *value_to_json(const sr_setting *setting, const void *field) {
     case SR_REAL:
         return isnan(*(const double *)field) ? json_null() : json_real(*(const double *)field);
     case SR_SWITCH:
-        return json_boolean(*(const bool *)field);
+        if (!takes_auto(setting))
+            return json_boolean(*(const bool *)field);
+        return *(const sr_switch *)field == SR_UNDECIDED ? json_null()
+                                                         : json_boolean(*(const sr_switch *)field);
     case SR_CHOICE: {
         size_t length;
         const char *word = choice_at(&length, setting->choices, *(const int *)field);

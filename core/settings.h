@@ -13,13 +13,15 @@
 typedef enum sr_setting_type {
     SR_INTEGER, /* int64_t; SR_UNSET when not given or "auto". */
     SR_REAL,    /* double; NaN when not given or "auto". */
-    SR_SWITCH,  /* bool */
+    SR_SWITCH,  /* bool; or, if its default is "auto", sr_switch. */
     SR_CHOICE,  /* An enum: the position of the word in `choices`. */
     SR_TEXT,    /* const char *; NULL when not given. */
     SR_TEXTS,   /* sr_texts: text that may be given several times. */
 } sr_setting_type;
 
 #define SR_UNSET INT64_MIN
+
+typedef enum sr_switch { SR_OFF, SR_ON, SR_UNDECIDED } sr_switch;
 
 typedef struct sr_texts {
     int64_t count;

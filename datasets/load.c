@@ -136,10 +136,10 @@ static sr_status name_types(loader *self) {
     return status;
 }
 
-static sr_status add_item(loader *self) {
-    SR_TRY(add_column(&self->log->items, self->items, 1, self->error));
-    SR_TRY(add_column(&self->log->titles, self->items, 2, self->error));
-    return add_column(&self->log->tags, self->items, 3, self->error);
+static sr_status add_item(sr_strings *ids, sr_strings *titles, sr_strings *tags, loader *self) {
+    SR_TRY(add_column(ids, self->items, 1, self->error));
+    SR_TRY(add_column(titles, self->items, 2, self->error));
+    return add_column(tags, self->items, 3, self->error);
 }
 
 /* Names the items by one pass over the catalogue. */
@@ -155,10 +155,13 @@ static sr_status name_all_items(loader *self) {
     sr_status status = SR_OK;
     while (status == SR_OK && sqlite3_step(self->items) == SQLITE_ROW) {
         int64_t key = sqlite3_column_int64(self->items, 0);
-        if (key < 1 || key > self->last_item_key || numbers[key] != -1)
-            continue;
-        status = add_item(self);
-        numbers[key] = (int32_t)log->items.count;
+        sr_unlogged *unlogged = &log->unlogged;
+        if (key >= 1 && key <= self->last_item_key && numbers[key] == -1) {
+            status = add_item(&log->items, &log->titles, &log->tags, self);
+            numbers[key] = (int32_t)log->items.count;
+        } else if (sqlite3_column_bytes(self->items, 3) > 0) {
+            status = add_item(&unlogged->ids, &unlogged->titles, &unlogged->tags, self);
+        }
     }
     status = sr_store_end_rows(self->store, self->items, status, self->error);
     if (status == SR_OK)
@@ -239,7 +242,14 @@ sr_status sr_log_load(sr_log *log, const char *path, sr_error *error) {
     return status;
 }
 
+void sr_unlogged_free(sr_unlogged *unlogged) {
+    sr_strings_free(&unlogged->ids);
+    sr_strings_free(&unlogged->titles);
+    sr_strings_free(&unlogged->tags);
+}
+
 void sr_log_free(sr_log *log) {
+    sr_unlogged_free(&log->unlogged);
     sr_strings_free(&log->users);
     sr_strings_free(&log->items);
     sr_strings_free(&log->titles);

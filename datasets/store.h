@@ -29,6 +29,13 @@ typedef struct sr_dataset_facts {
     bool synthetic;
 } sr_dataset_facts;
 
+/* Items that have tags and no events. The lists run side by side. */
+typedef struct sr_unlogged {
+    sr_strings ids, titles, tags;
+} sr_unlogged;
+
+void sr_unlogged_free(sr_unlogged *unlogged);
+
 /* Events by user, each user's in order of time and then of arrival. It holds only the users and
  * items that have events, each list in the order of the ids' bytes. */
 typedef struct sr_log {
@@ -38,6 +45,7 @@ typedef struct sr_log {
     sr_strings titles;     /* One an item; empty where unknown. */
     sr_strings tags;       /* One an item: its tags, separated by |; empty where it has none. */
     sr_strings type_names; /* Every type in the database. */
+    sr_unlogged unlogged;
     int64_t event_count;
     int64_t *offsets;     /* [users.count + 1] where each user's events start. */
     int32_t *event_items; /* [event_count] index in `items`. */

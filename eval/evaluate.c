@@ -10,6 +10,9 @@ sr_status sr_evaluation_protocol(sr_protocol *protocol, const sr_model *model, s
     if (protocol->split == SR_SPLIT_NONE)
         return SR_FAIL(error, "the model was trained with --split none, so it has seen every "
                               "target; train one with --split last or time to evaluate");
+    if (sr_model_inherits_targets(model))
+        return SR_FAIL(error, "the model went on --from one trained with --split none, so it may "
+                              "have seen the targets; train one afresh to evaluate");
     return SR_OK;
 }
 

@@ -64,6 +64,25 @@ static sr_status keep_ids(sr_ids *to, int32_t *numbers, const sr_strings *from, 
     return SR_OK;
 }
 
+static sr_status copy_text(sr_strings *to, const sr_strings *from, int64_t index, sr_error *error) {
+    if (index >= from->count)
+        return sr_strings_add(to, "", 0, error);
+    return sr_strings_add(to, sr_strings_at(from, index), sr_strings_length(from, index), error);
+}
+
+/* Takes the log's unlogged items, and adds those with tags that are not kept. */
+static sr_status keep_unlogged(sr_unlogged *to, sr_log *log, const int64_t *kept, sr_error *error) {
+    *to = log->unlogged;
+    log->unlogged = (sr_unlogged){0};
+    for (int64_t i = 0; i < log->tags.count; i++)
+        if (!kept[i] && sr_strings_length(&log->tags, i)) {
+            SR_TRY(copy_text(&to->ids, &log->items, i, error));
+            SR_TRY(copy_text(&to->titles, &log->titles, i, error));
+            SR_TRY(copy_text(&to->tags, &log->tags, i, error));
+        }
+    return SR_OK;
+}
+
 /* Compacts the log's arrays where they are, and moves them to the dataset. */
 static void keep_events(sr_dataset *dataset, sr_log *log, const sr_survivors *survivors,
                         const int32_t *numbers) {
@@ -98,6 +117,7 @@ static sr_status keep(sr_dataset *dataset, sr_log *log, const sr_survivors *surv
     SR_TRY(keep_ids(&dataset->items, numbers, &log->items, survivors->item_events, error));
     SR_TRY(keep_texts(&dataset->titles, &log->titles, survivors->item_events, error));
     SR_TRY(keep_texts(&dataset->tags, &log->tags, survivors->item_events, error));
+    SR_TRY(keep_unlogged(&dataset->unlogged, log, survivors->item_events, error));
     keep_events(dataset, log, survivors, numbers);
     return SR_OK;
 }
@@ -218,6 +238,7 @@ void sr_dataset_free(sr_dataset *dataset) {
         sr_ids_free(&dataset->items);
         sr_strings_free(&dataset->titles);
         sr_strings_free(&dataset->tags);
+        sr_unlogged_free(&dataset->unlogged);
         free(dataset->offsets);
         free(dataset->logged);
         free(dataset->times);

@@ -20,6 +20,7 @@ typedef struct sr_dataset {
     sr_strings titles;    /* One for each item, "" where unknown; or none at all. */
     sr_strings tags;      /* Likewise; an item's tags are separated by |. */
     int64_t *item_counts; /* [items] training events. */
+    sr_unlogged unlogged; /* Those that the protocol left without events too. */
 
     int64_t *offsets; /* [users + 1] where each user's events start. */
     int32_t *events;  /* Their items, oldest first. */

@@ -54,6 +54,12 @@ int64_t sr_windows_tokens(const sr_windows *windows, int64_t place) {
     return windows->list[windows->order[place]].events - !is_masked(windows);
 }
 
+const int32_t *sr_windows_items(int64_t *count, const sr_windows *windows, int64_t place) {
+    sr_window window = windows->list[windows->order[place]];
+    *count = window.events;
+    return windows->sequences.items + window.first;
+}
+
 static uint64_t window_key(const sr_windows *windows, int64_t place, uint64_t key) {
     return sr_random_key(key, (uint64_t)windows->order[place]);
 }

@@ -43,6 +43,9 @@ void sr_windows_shuffle(sr_windows *windows, uint64_t key);
 int64_t sr_windows_tokens(const sr_windows *windows, int64_t place);
 int64_t sr_windows_targets(const sr_windows *windows, int64_t place, uint64_t key);
 
+/* The items of its events: all that it reads or predicts, but MASK. */
+const int32_t *sr_windows_items(int64_t *count, const sr_windows *windows, int64_t place);
+
 /* Appends the window and its targets, each with that weight. */
 void sr_windows_pack(sr_batch *batch, const sr_windows *windows, int64_t place, uint64_t key,
                      float weight);

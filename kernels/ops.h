@@ -12,6 +12,7 @@
 #ifndef SEQREC_KERNELS_OPS_H
 #define SEQREC_KERNELS_OPS_H
 
+#include "core/bags.h"
 #include "core/batch.h"
 #include "core/random.h"
 
@@ -174,12 +175,6 @@ SR_ANYWHERE int32_t sr_negative(uint32_t token_key, int64_t index, int64_t count
     return (int32_t)(row < rivals ? row : row - rivals);
 }
 
-/* A list of rows for each row of a tensor. The arrays are in back-end memory. */
-typedef struct sr_bags {
-    int32_t *offsets; /* [R + 1] where each bag starts. */
-    int32_t *members;
-} sr_bags;
-
 typedef struct sr_op {
     sr_op_kind kind;
     sr_tensor in[SR_MAX_INPUTS];
@@ -189,7 +184,7 @@ typedef struct sr_op {
     sr_index index;
     sr_activation activation;
     int64_t groups, rounds, rivals, negatives;
-    sr_bags bags;
+    sr_bags bags; /* Its arrays are in back-end memory. */
     bool centred, causal, detached, skips_seen;
     float epsilon, scale, nu, s0, beta;
     float dropout; /* Drop multiplies by sr_dropout_factor(sr_dropout_row(key, site), channel). */

@@ -8,11 +8,10 @@ static bool tracking(const sr_net *net) {
 }
 
 /* Every prior starts at 0, that is, at a variance of 1. */
-static sr_tensor log_precision(sr_net *net, sr_tensor embedded, int64_t table_rows,
-                               sr_tensor log_counts) {
+static sr_tensor log_precision(sr_net *net, sr_tensor embedded, sr_tensor log_counts) {
     sr_bft_prior prior = net->settings->bft.prior;
     if (prior == SR_PRIOR_ITEM) {
-        sr_tensor table = sr_net_matrix(net, "bft.tau", NULL, table_rows, 1, SR_ZEROS);
+        sr_tensor table = sr_net_table(net, "bft.tau", SR_PER_ITEM, 1, SR_ZEROS);
         return sr_gather(net, SR_NONE, table, SR_BY_ITEM);
     }
     sr_tensor features =
@@ -24,8 +23,8 @@ static sr_tensor log_precision(sr_net *net, sr_tensor embedded, int64_t table_ro
     return sr_product(net, sr_broadcast(bias), features, weight, 1);
 }
 
-void sr_bft_start(sr_net *net, sr_tensor embedded, int64_t table_rows, sr_tensor log_counts) {
-    sr_tensor tau = log_precision(net, embedded, table_rows, log_counts);
+void sr_bft_start(sr_net *net, sr_tensor embedded, sr_tensor log_counts) {
+    sr_tensor tau = log_precision(net, embedded, log_counts);
     sr_tensor variance = sr_tape_tensor(&net->tape, embedded, embedded.cols);
     sr_tape_add(&net->tape, (sr_op){SR_OP_VARIANCE_START, {tau}, {variance}});
     net->tracking.variance = net->tracking.initial_variance = variance;

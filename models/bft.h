@@ -11,9 +11,9 @@
 
 #include "models/layers.h"
 
-/* Sets the tokens' variance from their items. `embedded` [T, D] holds their rows of the item table,
- * which has `table_rows`; `log_counts` [table_rows, 1] is ln(1 + training count). */
-void sr_bft_start(sr_net *net, sr_tensor embedded, int64_t table_rows, sr_tensor log_counts);
+/* Sets the tokens' variance from their items. `embedded` [T, D] holds their rows of the item table;
+ * `log_counts` has ln(1 + training count) for each row of that table. */
+void sr_bft_start(sr_net *net, sr_tensor embedded, sr_tensor log_counts);
 
 typedef struct sr_observation {
     sr_tensor value;

@@ -22,19 +22,27 @@ static sr_status read_record(sr_model *model, sr_error *error) {
     return SR_OK;
 }
 
+static sr_status copy_ids(sr_ids *to, const sr_strings *ids, const char *noun, sr_error *error) {
+    for (int64_t i = 0; ids && i < ids->count; i++) {
+        int32_t index;
+        SR_TRY(sr_ids_add(&index, to, sr_strings_at(ids, i), sr_strings_length(ids, i), error));
+        if (index != i)
+            return SR_FAIL(error, "the %s '%.100s' is listed twice", noun, sr_strings_at(ids, i));
+    }
+    return SR_OK;
+}
+
 static sr_status copy_catalogue(sr_model *model, const sr_catalogue *catalogue, sr_error *error) {
     const sr_strings *ids = catalogue->ids, *titles = catalogue->titles;
-    for (int64_t i = 0; i < ids->count; i++) {
-        int32_t index;
-        SR_TRY(sr_ids_add(&index, &model->items, sr_strings_at(ids, i), sr_strings_length(ids, i),
-                          error));
-        if (index != i)
-            return SR_FAIL(error, "the item '%.100s' is listed twice", sr_strings_at(ids, i));
-    }
+    SR_TRY(copy_ids(&model->items, ids, "item", error));
+    SR_TRY(copy_ids(&model->tags, catalogue->tags, "tag", error));
     for (int64_t i = 0; titles && i < titles->count; i++)
         SR_TRY(sr_strings_add(&model->titles, sr_strings_at(titles, i),
                               sr_strings_length(titles, i), error));
-    model->logged_items = ids->count;
+    const json_t *logged = json_object_get(model->record, "logged_items");
+    model->logged_items = logged ? json_integer_value(logged) : ids->count;
+    if (model->logged_items < 1 || model->logged_items > ids->count)
+        return SR_FAIL(error, "its number of logged items is out of range");
     model->item_counts = sr_allocate(ids->count, sizeof *model->item_counts);
     if (!model->item_counts)
         return SR_NO_MEMORY(error);
@@ -68,6 +76,7 @@ void sr_model_free(sr_model *model) {
         return;
     json_decref(model->record);
     sr_ids_free(&model->items);
+    sr_ids_free(&model->tags);
     sr_strings_free(&model->titles);
     free(model->item_counts);
     sr_weights_free(&model->weights);

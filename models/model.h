@@ -8,12 +8,17 @@
 #include "models/transitions.h"
 #include "models/weights.h"
 
-enum { SR_MODEL_FORMAT_VERSION = 1 };
+enum { SR_MODEL_FORMAT_VERSION = 2 };
+
+/* The names of the two tables that make an item's vector. */
+#define SR_ITEM_TABLE "item_embedding"
+#define SR_TAG_TABLE "tag_embedding"
 
 typedef struct sr_model {
     /* Where it came from: {"model", "settings", "training", "protocol", "fingerprint",
-     * "has_times"}, and once it is trained "best_epoch" and "seqrec_version". The three tables of
-     * settings are as sr_settings_to_json writes them; the fingerprint is 16 hexadecimal digits. */
+     * "has_times"}; where they apply, "tags_fingerprint" and "from"; and once it is trained
+     * "best_epoch", "logged_items" and "seqrec_version". The three tables of settings are as
+     * sr_settings_to_json writes them; a fingerprint is 16 hexadecimal digits. */
     json_t *record;
     const sr_model_kind *kind;
     sr_model_settings settings;
@@ -23,6 +28,7 @@ typedef struct sr_model {
     sr_strings titles;    /* One for each item, "" where unknown; or none at all. */
     int64_t *item_counts; /* [items] training events. */
     int64_t logged_items; /* The first so many are the log's. The rest have only tags. */
+    sr_ids tags;          /* Names the rows of the tags' table; empty in a model without tags. */
 
     sr_weights weights;         /* Empty for a baseline. */
     sr_transitions transitions; /* Empty unless the kind counts them. */
@@ -33,6 +39,7 @@ typedef struct sr_catalogue {
     const sr_strings *ids;
     const sr_strings *titles; /* May be NULL or empty. */
     const int64_t *counts;
+    const sr_strings *tags; /* The names of those to learn; may be NULL or empty. */
 } sr_catalogue;
 
 /* Makes a model with its weights declared but not yet allocated, from a record with at least
@@ -44,6 +51,18 @@ void sr_model_free(sr_model *model);
 
 static inline int64_t sr_model_item_count(const sr_model *model) {
     return model->items.names.count;
+}
+
+/* The rows of a weight along that axis. A masked model has one more row for items, the last, for
+ * MASK. */
+static inline int64_t sr_model_rows(const sr_model *model, sr_axis axis) {
+    return axis == SR_PER_TAG ? model->tags.names.count
+                              : sr_model_item_count(model) + model->kind->masked;
+}
+
+/* Whether it went on from a model that was trained with no events held out. */
+static inline bool sr_model_inherits_targets(const sr_model *model) {
+    return json_is_true(json_object_get(json_object_get(model->record, "from"), "saw_all_events"));
 }
 
 /* Replaces `path` atomically with one safetensors file. */

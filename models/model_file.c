@@ -21,7 +21,7 @@ static void stored_transitions(sr_stored tensors[3], const sr_transitions *trans
 
 sr_status sr_model_save(const sr_model *model, const char *path, sr_error *error) {
     const sr_weights *weights = &model->weights;
-    sr_stored *tensors = sr_allocate(weights->entry_count + 6, sizeof *tensors);
+    sr_stored *tensors = sr_allocate(weights->entry_count + 7, sizeof *tensors);
     if (!tensors)
         return SR_NO_MEMORY(error);
     /* Wider types come first, so that every tensor is aligned. */
@@ -38,6 +38,9 @@ sr_status sr_model_save(const sr_model *model, const char *path, sr_error *error
     tensors[count++] = (sr_stored){"items.ids", SR_U8, 0, ids->size, ids->text};
     if (titles->count)
         tensors[count++] = (sr_stored){"items.titles", SR_U8, 0, titles->size, titles->text};
+    const sr_strings *tags = &model->tags.names;
+    if (tags->count)
+        tensors[count++] = (sr_stored){"tags.names", SR_U8, 0, tags->size, tags->text};
     sr_status status = sr_tensor_file_write(path, &FORMAT, model->record, tensors, count, error);
     free(tensors);
     return status;
@@ -56,7 +59,7 @@ static sr_status read_strings(sr_strings *strings, const sr_tensor_file *file, c
 }
 
 typedef struct catalogue_copy {
-    sr_strings ids, titles;
+    sr_strings ids, titles, tags;
     int64_t *counts;
 } catalogue_copy;
 
@@ -67,6 +70,8 @@ static sr_status read_catalogue(catalogue_copy *copy, const sr_tensor_file *file
         SR_TRY(read_strings(&copy->titles, file, "items.titles", error));
     if (copy->titles.count && copy->titles.count != items)
         return SR_FAIL(error, "its titles do not match its items");
+    if (json_object_get(file->header, "tags.names"))
+        SR_TRY(read_strings(&copy->tags, file, "tags.names", error));
     copy->counts = sr_allocate(items, sizeof *copy->counts);
     if (!copy->counts)
         return SR_NO_MEMORY(error);
@@ -116,7 +121,8 @@ static sr_status read_model(sr_model **model, catalogue_copy *copy, const sr_ten
                             sr_error *error) {
     SR_TRY(read_catalogue(copy, file, error));
     SR_TRY(sr_model_create(model, file->record,
-                           &(sr_catalogue){&copy->ids, &copy->titles, copy->counts}, error));
+                           &(sr_catalogue){&copy->ids, &copy->titles, copy->counts, &copy->tags},
+                           error));
     (*model)->checksum = file->checksum;
     if ((*model)->kind->transitions)
         SR_TRY(read_transitions(&(*model)->transitions, copy->ids.count, file, error));
@@ -135,6 +141,7 @@ sr_status sr_model_load(sr_model **model, const char *path, sr_error *error) {
     }
     sr_strings_free(&copy.ids);
     sr_strings_free(&copy.titles);
+    sr_strings_free(&copy.tags);
     free(copy.counts);
     sr_tensor_file_free(&file);
     return status;

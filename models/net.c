@@ -32,23 +32,34 @@ static sr_tensor request(sr_net *net, const char *name, const char *part, sr_wei
     if (!net->tape.memory) {
         if (net->status == SR_OK)
             net->status = look_up(net, name, part, &wanted);
+        if (net->status == SR_OK)
+            tensor.rows = net->layout->entries[net->requests[net->request_count - 1]].rows;
         return tensor;
     }
-    int64_t offset = net->model->weights.entries[net->requests[net->request_count++]].offset;
-    tensor.data = net->values + offset;
-    tensor.grad = net->gradients ? net->gradients + offset : NULL;
+    const sr_weight *weight = &net->layout->entries[net->requests[net->request_count++]];
+    tensor.rows = weight->rows;
+    tensor.data = net->values + weight->offset;
+    tensor.grad = net->gradients ? net->gradients + weight->offset : NULL;
     return tensor;
 }
 
 sr_tensor sr_net_matrix(sr_net *net, const char *name, const char *part, int64_t rows, int64_t cols,
                         sr_start start) {
-    return request(net, name, part, (sr_weight){.rows = rows, .cols = cols, .start = start});
+    return request(net, name, part,
+                   (sr_weight){.rows = rows, .cols = cols, .axis = SR_DENSE, .start = start});
 }
 
 sr_tensor sr_net_vector(sr_net *net, const char *name, const char *part, int64_t cols,
                         sr_start start) {
-    return request(net, name, part,
-                   (sr_weight){.rows = 1, .cols = cols, .vector = true, .start = start});
+    return request(
+        net, name, part,
+        (sr_weight){.rows = 1, .cols = cols, .vector = true, .axis = SR_DENSE, .start = start});
+}
+
+sr_tensor sr_net_table(sr_net *net, const char *name, sr_axis axis, int64_t cols, sr_start start) {
+    int64_t rows = sr_model_rows(net->model, axis);
+    return request(net, name, NULL,
+                   (sr_weight){.rows = rows, .cols = cols, .axis = axis, .start = start});
 }
 
 bool sr_net_require(sr_net *net, bool holds, const char *message) {

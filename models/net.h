@@ -26,6 +26,7 @@ typedef struct sr_net {
     int64_t block; /* Names get the prefix "blocks.N.", unless it is SR_NO_BLOCK. */
     sr_tracking tracking;
 
+    const sr_weights *layout;  /* Of the flat blocks. */
     sr_weights *declaring;     /* Where new weights go; NULL once the model has them all. */
     float *values, *gradients; /* The flat blocks, in the device's memory. */
     /* The weight that each request found by name in the first pass, so that later ones need not. */
@@ -43,6 +44,9 @@ sr_tensor sr_net_matrix(sr_net *net, const char *name, const char *part, int64_t
                         sr_start start);
 sr_tensor sr_net_vector(sr_net *net, const char *name, const char *part, int64_t cols,
                         sr_start start);
+
+/* A weight with a row for each item or tag: all of them, or those that a training step uses. */
+sr_tensor sr_net_table(sr_net *net, const char *name, sr_axis axis, int64_t cols, sr_start start);
 
 /* Returns `holds`. If it is false, the settings are refused with `message`. */
 bool sr_net_require(sr_net *net, bool holds, const char *message);

@@ -9,13 +9,9 @@ struct sr_network {
     sr_net net;
     sr_batch_size capacity;
     char *staging, *batch_memory; /* A batch's arrays end to end, on the host and on the device. */
-    float *log_counts;            /* On the device; only for BFT's frequency prior. */
+    const sr_lesson *lesson;
+    sr_lesson plain; /* For a plan with none. It has log counts only for BFT's frequency prior. */
 };
-
-/* A masked model has one more input row, for MASK. */
-static int64_t table_rows(const sr_model *model) {
-    return sr_model_item_count(model) + model->kind->masked;
-}
 
 /* scale * x / |x| */
 static sr_tensor unit_length(sr_net *net, sr_tensor x, double scale) {
@@ -24,19 +20,45 @@ static sr_tensor unit_length(sr_net *net, sr_tensor x, double scale) {
     return sr_normalise(NULL, net, op);
 }
 
-static sr_network_outputs write_network(sr_net *net, float *log_counts) {
+static sr_tensor column(float *values, int64_t rows) {
+    return (sr_tensor){values, .rows = rows, .cols = 1, .stride = 1};
+}
+
+/* Only in training is the items' table their id parts; a trained model's has the tags added. */
+static sr_tensor item_vectors(sr_net *net, const sr_lesson *lesson) {
+    int64_t width = net->settings->dim;
+    sr_tensor items = sr_net_table(net, SR_ITEM_TABLE, SR_PER_ITEM, width, SR_SMALL);
+    if (!net->model->tags.names.count)
+        return items;
+    sr_tensor tags = sr_net_table(net, SR_TAG_TABLE, SR_PER_TAG, width, SR_SMALL);
+    if (!lesson->tagged)
+        return items;
+    return sr_apply(net, (sr_op){SR_OP_BAG_MEAN,
+                                 {items, tags, column(lesson->kept, items.rows)},
+                                 .bags = lesson->tags});
+}
+
+static void add_loss(sr_net *net, const sr_lesson *lesson, sr_tensor y, sr_tensor table) {
+    sr_op loss = lesson->loss;
+    loss.in[0] = y;
+    loss.in[1] = table;
+    loss.in[2] = lesson->corrections ? column(lesson->corrections, table.rows) : SR_NONE;
+    loss.out[0] = column(net->gradients ? net->gradients + lesson->layout->count : NULL, 1);
+    sr_tape_add(&net->tape, loss);
+}
+
+static sr_network_outputs write_network(sr_net *net, const sr_lesson *lesson) {
     const sr_model *model = net->model;
     const sr_model_settings *settings = net->settings;
     sr_tape_rewind(&net->tape);
     net->request_count = 0;
 
-    int64_t rows = table_rows(model);
-    sr_tensor items = sr_net_matrix(net, "item_embedding", NULL, rows, settings->dim, SR_SMALL);
+    sr_tensor table = item_vectors(net, lesson);
     sr_tensor positions =
         sr_net_matrix(net, "position_embedding", NULL, settings->max_len, settings->dim, SR_SMALL);
-    sr_tensor x = sr_gather(net, SR_NONE, items, SR_BY_ITEM);
+    sr_tensor x = sr_gather(net, SR_NONE, table, SR_BY_ITEM);
     if (model->kind->backbone)
-        sr_bft_start(net, x, rows, (sr_tensor){log_counts, .rows = rows, .cols = 1, .stride = 1});
+        sr_bft_start(net, x, column(lesson->log_counts, table.rows));
     x = sr_gather(net, x, positions, SR_BY_POSITION);
     x = sr_add_dropout(net, SR_NONE, sr_layer_norm(net, "input_norm", x).y);
 
@@ -44,21 +66,24 @@ static sr_network_outputs write_network(sr_net *net, float *log_counts) {
     if (y.extent == SR_TOKENS)
         y = sr_gather(net, SR_NONE, y, SR_BY_PICK);
     y = sr_layer_norm(net, "output_norm", y).y;
-    sr_tensor table = sr_rows(items, 0, sr_model_item_count(model));
     if (settings->similarity == SR_SIMILARITY_COSINE) {
         y = unit_length(net, y, 1 / settings->temperature);
         table = unit_length(net, table, 1);
     }
-    if (net->tape.training) {
-        sr_tensor loss = {net->gradients + model->weights.count, .rows = 1, .cols = 1, .stride = 1};
-        sr_tape_add(&net->tape,
-                    (sr_op){SR_OP_CATALOGUE_LOSS, {y, table}, {loss}, .rivals = table.rows});
-    }
+    if (net->tape.training)
+        add_loss(net, lesson, y, table);
+    table = sr_rows(table, 0, sr_min(table.rows, sr_model_item_count(model)));
     return (sr_network_outputs){y, table, &net->tracking};
 }
 
 /* The first pass, which finds the weights by name and measures the tape. */
-static sr_status measure(sr_net *net, const sr_network_plan *plan, sr_error *error) {
+static sr_status measure(sr_network *network, const sr_network_plan *plan, sr_error *error) {
+    network->capacity = plan->capacity;
+    network->plain = (sr_lesson){
+        &plan->model->weights, {SR_OP_CATALOGUE_LOSS, .rivals = sr_model_item_count(plan->model)}};
+    network->lesson = plan->lesson ? plan->lesson : &network->plain;
+    sr_net *net = &network->net;
+    net->layout = network->lesson->layout;
     net->model = plan->model;
     net->settings = &plan->model->settings;
     net->dropout = (float)net->settings->dropout;
@@ -66,9 +91,9 @@ static sr_status measure(sr_net *net, const sr_network_plan *plan, sr_error *err
     net->values = plan->weights;
     net->gradients = plan->gradients;
     net->tape.device = plan->device;
-    net->tape.training = plan->gradients != NULL;
+    net->tape.training = plan->gradients || plan->lesson;
     net->tape.batch.size = plan->capacity;
-    write_network(net, NULL);
+    write_network(net, network->lesson);
     if (net->status != SR_OK)
         *error = net->error;
     return net->status;
@@ -81,32 +106,39 @@ static void free_net(sr_net *net) {
 
 sr_status sr_network_declare(sr_model *model, sr_error *error) {
     sr_device nowhere = {0};
-    sr_net net = {.declaring = &model->weights};
-    sr_status status = measure(&net, &(sr_network_plan){model, &nowhere}, error);
-    free_net(&net);
+    sr_network network = {{.declaring = &model->weights}};
+    sr_status status = measure(&network, &(sr_network_plan){model, &nowhere}, error);
+    free_net(&network.net);
     sr_weights_lay_out(&model->weights);
+    return status;
+}
+
+sr_status sr_network_measure(int64_t *bytes, const sr_network_plan *plan, sr_error *error) {
+    sr_network network = {0};
+    sr_status status = measure(&network, plan, error);
+    *bytes = sr_tape_bytes(&network.net.tape);
+    free_net(&network.net);
     return status;
 }
 
 static sr_status upload_log_counts(sr_network *network, sr_error *error) {
     const sr_model *model = network->net.model;
     const sr_device *device = network->net.tape.device;
-    int64_t bytes = table_rows(model) * (int64_t)sizeof(float);
+    int64_t bytes = sr_model_rows(model, SR_PER_ITEM) * (int64_t)sizeof(float);
     float *values = sr_allocate(bytes, 1);
-    network->log_counts = device->backend.allocate(device->state, bytes);
-    bool allocated = values && network->log_counts;
+    network->plain.log_counts = device->backend.allocate(device->state, bytes);
+    bool allocated = values && network->plain.log_counts;
     if (allocated) {
         for (int64_t i = 0; i < sr_model_item_count(model); i++)
             values[i] = (float)log1p((double)model->item_counts[i]);
-        device->backend.upload(device->state, network->log_counts, values, bytes);
+        device->backend.upload(device->state, network->plain.log_counts, values, bytes);
     }
     free(values);
     return allocated ? SR_OK : SR_NO_MEMORY(error);
 }
 
 static sr_status prepare(sr_network *network, const sr_network_plan *plan, sr_error *error) {
-    network->capacity = plan->capacity;
-    SR_TRY(measure(&network->net, plan, error));
+    SR_TRY(measure(network, plan, error));
     SR_TRY(sr_tape_allocate(&network->net.tape, error));
     sr_arena arena = {0};
     sr_batch_place(&(sr_batch){0}, &arena, plan->capacity);
@@ -114,7 +146,8 @@ static sr_status prepare(sr_network *network, const sr_network_plan *plan, sr_er
     network->batch_memory = plan->device->backend.allocate(plan->device->state, arena.used);
     if (!network->staging || !network->batch_memory)
         return SR_FAIL(error, "out of memory on %s; lower --batch", plan->device->name);
-    if (plan->model->kind->backbone && plan->model->settings.bft.prior == SR_PRIOR_FREQUENCY)
+    if (!plan->lesson && plan->model->kind->backbone &&
+        plan->model->settings.bft.prior == SR_PRIOR_FREQUENCY)
         SR_TRY(upload_log_counts(network, error));
     return SR_OK;
 }
@@ -134,10 +167,14 @@ void sr_network_free(sr_network *network) {
         return;
     const sr_device *device = network->net.tape.device;
     device->backend.release(device->state, network->batch_memory);
-    device->backend.release(device->state, network->log_counts);
+    device->backend.release(device->state, network->plain.log_counts);
     free_net(&network->net);
     free(network->staging);
     free(network);
+}
+
+void sr_network_redirect(sr_network *network, float *gradients) {
+    network->net.gradients = gradients;
 }
 
 void sr_network_load(sr_network *network, const sr_batch *batch) {
@@ -154,7 +191,7 @@ void sr_network_load(sr_network *network, const sr_batch *batch) {
 }
 
 sr_network_outputs sr_network_run(sr_network *network) {
-    sr_network_outputs outputs = write_network(&network->net, network->log_counts);
+    sr_network_outputs outputs = write_network(&network->net, network->lesson);
     sr_tape_run(&network->net.tape);
     return outputs;
 }

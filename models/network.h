@@ -11,6 +11,18 @@ typedef struct sr_network sr_network;
  * error. */
 sr_status sr_network_declare(sr_model *model, sr_error *error);
 
+/* What a training step learns from, beside its batch. Its arrays are in the device's memory. Items
+ * and tags are numbered by their rows in `layout`, in the batch too. */
+typedef struct sr_lesson {
+    const sr_weights *layout; /* The model's weights, perhaps with fewer rows along each axis. */
+    sr_op loss;               /* Its kind and parameters. */
+    bool tagged;              /* Whether the items' table holds id parts, to add the tags to. */
+    float *corrections;       /* [item rows] for a sampled softmax; otherwise NULL. */
+    float *log_counts;        /* [item rows] ln(1 + training count). */
+    float *kept;              /* [item rows] with tags, 1 if the item has its id part, or 0. */
+    sr_bags tags;             /* [item rows] */
+} sr_lesson;
+
 /* All that it points to must outlive the network. */
 typedef struct sr_network_plan {
     const sr_model *model;
@@ -18,10 +30,19 @@ typedef struct sr_network_plan {
     sr_batch_size capacity; /* Its window is the model's max_len. */
     float *weights;         /* [count] in the device's memory. */
     float *gradients;       /* [count + 1] likewise, the last for the loss; NULL for inference. */
+    /* Read at each run, and never larger than at first. With NULL, training is by the full softmax
+     * over the items' table as it stands. */
+    const sr_lesson *lesson;
 } sr_network_plan;
+
+/* The device memory that the network would take. */
+sr_status sr_network_measure(int64_t *bytes, const sr_network_plan *plan, sr_error *error);
 
 sr_status sr_network_create(sr_network **network, const sr_network_plan *plan, sr_error *error);
 void sr_network_free(sr_network *network);
+
+/* Replaces the plan's `gradients`. */
+void sr_network_redirect(sr_network *network, float *gradients);
 
 /* Copies a host batch, with at least one pick, to the device. */
 void sr_network_load(sr_network *network, const sr_batch *batch);

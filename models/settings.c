@@ -13,6 +13,8 @@ const sr_setting sr_model_settings_table[] = {
     {"dropout", SR_REAL, FIELD(dropout), "auto", "dropout on the input and in the blocks", 0, 0.95},
     {"attention-dropout", SR_REAL, FIELD(attention_dropout), "auto",
      "sasrec, bert4rec: dropout on the attention weights", 0, 0.95},
+    {"item-features", SR_SWITCH, FIELD(item_features), "auto",
+     "add the mean of its tags' embeddings to an item's own; auto does if the database has tags"},
     {"similarity", SR_CHOICE, FIELD(similarity), "dot", "how an output scores an item",
      .choices = "dot|cosine"},
     {"temperature", SR_REAL, FIELD(temperature), "0.1", "divides cosine scores", 0.01, 100},

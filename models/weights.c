@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/arena.h"
 #include "core/hash.h"
 #include "core/random.h"
 
@@ -27,7 +26,7 @@ static void lay_out_group(sr_weights *weights, bool decays) {
         if (weight->start.decays != decays)
             continue;
         weight->offset = weights->count;
-        weights->count += sr_round_up(weight->rows * weight->cols, SR_ALIGNMENT / sizeof(float));
+        weights->count += sr_weight_span(weight);
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "core/memory.h"
+#include "core/arena.h"
 
 /* How a weight starts: each value is `mean` plus a draw, or else comes from `pattern`. */
 typedef struct sr_start {
@@ -17,10 +17,14 @@ typedef struct sr_start {
     bool decays; /* Whether weight decay applies. */
 } sr_start;
 
+/* What a weight has a row for. */
+typedef enum sr_axis { SR_PER_ITEM, SR_PER_TAG, SR_AXES, SR_DENSE = SR_AXES } sr_axis;
+
 typedef struct sr_weight {
     char name[64];
     int64_t rows, cols;
     bool vector; /* One row, stored with one dimension. */
+    sr_axis axis;
     sr_start start;
     int64_t offset; /* In the flat block. */
 } sr_weight;
@@ -32,6 +36,11 @@ typedef struct sr_weights {
     int64_t decayed; /* Weights that decay fill the start of the block, up to here. */
     float *values;   /* [count] on the host. */
 } sr_weights;
+
+/* The floats that it takes in the block, with its padding. */
+static inline int64_t sr_weight_span(const sr_weight *weight) {
+    return sr_round_up(weight->rows * weight->cols, SR_ALIGNMENT / sizeof(float));
+}
 
 /* Returns NULL if there is no such weight. */
 const sr_weight *sr_weights_find(const sr_weights *weights, const char *name);

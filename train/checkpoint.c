@@ -3,10 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const sr_file_format FORMAT = {"seqrec-checkpoint", "checkpoint", 1};
+static const sr_file_format FORMAT = {"seqrec-checkpoint", "checkpoint", 2};
+
+enum { MOST_TENSORS = 3 };
+
+static int64_t list_tensors(sr_stored tensors[MOST_TENSORS], const sr_optimiser_state *optimiser,
+                            const float *best) {
+    int64_t count = 0;
+    if (optimiser->rows)
+        tensors[count++] =
+            (sr_stored){"last_steps", SR_I64, 0, optimiser->rows, optimiser->last_steps};
+    tensors[count++] =
+        (sr_stored){"state", SR_F32, SR_STATE_BLOCKS, optimiser->count, optimiser->blocks};
+    tensors[count++] = (sr_stored){"best", SR_F32, 0, optimiser->count, best};
+    return count;
+}
 
 sr_status sr_checkpoint_write(const char *path, const sr_checkpoint *checkpoint,
-                              const float *blocks, int64_t block_count, int64_t count,
+                              const sr_optimiser_state *optimiser, const float *best,
                               sr_error *error) {
     const sr_fit_state *state = &checkpoint->state;
     json_t *record = json_pack(
@@ -16,8 +30,9 @@ sr_status sr_checkpoint_write(const char *path, const sr_checkpoint *checkpoint,
         "targets", state->targets, "loss_total", state->loss_total, "seconds", state->seconds);
     if (!record)
         return SR_NO_MEMORY(error);
-    sr_stored tensor = {"state", SR_F32, block_count, count, blocks};
-    sr_status status = sr_tensor_file_write(path, &FORMAT, record, &tensor, 1, error);
+    sr_stored tensors[MOST_TENSORS];
+    int64_t count = list_tensors(tensors, optimiser, best);
+    sr_status status = sr_tensor_file_write(path, &FORMAT, record, tensors, count, error);
     json_decref(record);
     return status;
 }
@@ -52,8 +67,14 @@ sr_status sr_checkpoint_read(sr_checkpoint *checkpoint, const char *path, const 
                     "best_epoch", &state->best_epoch, "best_score", &state->best_score, "windows",
                     &state->windows, "targets", &state->targets, "loss_total", &state->loss_total,
                     "seconds", &state->seconds) != 0 ||
-        !json_is_array(state->epochs) || state->windows < 0)
+        !json_is_array(state->epochs) || state->windows < 0 || state->step < 0 ||
+        state->step > INT32_MAX * 256LL)
         return SR_FAIL(error, "the checkpoint %s is damaged; train without --resume", path);
+    if (json_object_get(checkpoint->run, "from") && !json_object_get(run, "from"))
+        return SR_FAIL(
+            error,
+            "the checkpoint %s is of a run with --from; give it again, or train without --resume",
+            path);
     if (compare_runs(checkpoint->run, run, error) != SR_OK)
         return SR_FAIL(error,
                        "the checkpoint %s is of another run: %s; give the same data and "
@@ -69,10 +90,20 @@ sr_status sr_checkpoint_read(sr_checkpoint *checkpoint, const char *path, const 
     return SR_OK;
 }
 
-sr_status sr_checkpoint_copy_blocks(float *blocks, const sr_checkpoint *checkpoint,
-                                    int64_t block_count, int64_t count, sr_error *error) {
-    if (sr_tensor_file_copy(blocks, &checkpoint->file,
-                            (sr_stored){"state", SR_F32, block_count, count}, error) != SR_OK)
+static sr_status copy_tensors(const sr_optimiser_state *optimiser, float *best,
+                              const sr_checkpoint *checkpoint, sr_error *error) {
+    sr_stored tensors[MOST_TENSORS];
+    for (int64_t i = list_tensors(tensors, optimiser, best) - 1; i >= 0; i--)
+        SR_TRY(sr_tensor_file_copy((void *)tensors[i].data, &checkpoint->file, tensors[i], error));
+    for (int64_t row = 0; row < optimiser->rows; row++)
+        if (optimiser->last_steps[row] < 0 || optimiser->last_steps[row] > checkpoint->state.step)
+            return SR_FAIL(error, "a row's last step is out of range");
+    return SR_OK;
+}
+
+sr_status sr_checkpoint_copy(const sr_optimiser_state *optimiser, float *best,
+                             const sr_checkpoint *checkpoint, sr_error *error) {
+    if (copy_tensors(optimiser, best, checkpoint, error) != SR_OK)
         return SR_FAIL(error, "cannot use the checkpoint: %s; train without --resume",
                        error->message);
     return SR_OK;

@@ -3,6 +3,7 @@
 #define SEQREC_TRAIN_CHECKPOINT_H
 
 #include "models/tensor_file.h"
+#include "train/optimiser.h"
 
 /* How far a fit has come. */
 typedef struct sr_fit_state {
@@ -24,9 +25,9 @@ typedef struct sr_checkpoint {
     sr_tensor_file file; /* Of one that was read; it owns the JSON above. */
 } sr_checkpoint;
 
-/* `blocks` is [block_count, count]. */
+/* `best` holds the weights of the best epoch. */
 sr_status sr_checkpoint_write(const char *path, const sr_checkpoint *checkpoint,
-                              const float *blocks, int64_t block_count, int64_t count,
+                              const sr_optimiser_state *optimiser, const float *best,
                               sr_error *error);
 
 /* Fails, naming the first difference, unless the checkpoint is of the run with that record. The
@@ -34,8 +35,9 @@ sr_status sr_checkpoint_write(const char *path, const sr_checkpoint *checkpoint,
 sr_status sr_checkpoint_read(sr_checkpoint *checkpoint, const char *path, const json_t *run,
                              sr_error *error);
 
-sr_status sr_checkpoint_copy_blocks(float *blocks, const sr_checkpoint *checkpoint,
-                                    int64_t block_count, int64_t count, sr_error *error);
+/* Fills the arrays that sr_checkpoint_write took. */
+sr_status sr_checkpoint_copy(const sr_optimiser_state *optimiser, float *best,
+                             const sr_checkpoint *checkpoint, sr_error *error);
 
 void sr_checkpoint_free(sr_checkpoint *checkpoint);
 

@@ -3,13 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "core/limit.h"
 #include "eval/validate.h"
-#include "train/optimiser.h"
-
-/* A checkpoint holds the optimiser's blocks, then the weights of the best epoch. */
-enum { BEST_BLOCK = SR_STATE_BLOCKS, CHECKPOINT_BLOCKS };
+#include "models/inherit.h"
 
 /* The children of the seed. */
 enum { ORDER_KEY, STEP_KEY };
@@ -25,7 +22,7 @@ typedef struct fitting {
     sr_fit_state *state;
     sr_windows windows;
     sr_optimiser *optimiser;
-    float *blocks; /* [CHECKPOINT_BLOCKS, weights] */
+    float *best; /* The weights of the best epoch. */
 } fitting;
 
 static int64_t epochs_done(const fitting *fit) {
@@ -60,9 +57,9 @@ static sr_status read_loss(fitting *fit, sr_error *error) {
 
 static sr_status write_checkpoint(fitting *fit, sr_error *error) {
     SR_TRY(read_loss(fit, error));
-    SR_TRY(sr_optimiser_read(fit->blocks, fit->optimiser, 0, SR_STATE_BLOCKS, error));
-    return sr_checkpoint_write(fit->plan->checkpoint_path, fit->progress, fit->blocks,
-                               CHECKPOINT_BLOCKS, fit->model->weights.count, error);
+    sr_optimiser_state state;
+    SR_TRY(sr_optimiser_lend(&state, fit->optimiser, error));
+    return sr_checkpoint_write(fit->plan->checkpoint_path, fit->progress, &state, fit->best, error);
 }
 
 static void show_progress(const fitting *fit) {
@@ -110,10 +107,11 @@ static sr_status take_steps(fitting *fit, sr_error *error) {
 /* Gives the model the averaged weights. */
 static sr_status take_average(fitting *fit, sr_error *error) {
     sr_weights *weights = &fit->model->weights;
-    SR_TRY(sr_optimiser_read(weights->values, fit->optimiser, SR_STATE_AVERAGE, 1, error));
+    SR_TRY(sr_optimiser_read_averages(weights->values, fit->optimiser, fit->state->step, error));
     for (int64_t i = 0; i < weights->count; i++)
         if (!(fabsf(weights->values[i]) < 1e6f))
             return diverged(fit, "the weights have blown up", error);
+    sr_model_add_tags(fit->model, fit->plan->tags, 1);
     return SR_OK;
 }
 
@@ -129,16 +127,15 @@ static sr_status finish_epoch(fitting *fit, sr_error *error) {
     int64_t every = plan->settings.eval_every;
     bool validates = every && (epoch % every == 0 || epoch == plan->settings.epochs);
     if (validates)
-        SR_TRY(
-            sr_validate(&score, fit->model, plan->dataset, 0, plan->device, plan->reporter, error));
+        SR_TRY(sr_validate(&score, fit->model, plan->dataset, plan->settings.valid_users,
+                           plan->device, plan->reporter, error));
     bool best = validates && (!state->best_epoch || score > state->best_score);
     if (best) {
         state->best_epoch = epoch;
         state->best_score = score;
     }
     if (best || !every)
-        memcpy(fit->blocks + BEST_BLOCK * weights->count, weights->values,
-               (size_t)weights->count * sizeof(float));
+        memcpy(fit->best, weights->values, (size_t)weights->count * sizeof(float));
 
     json_t *entry = json_pack("{sI sf sI sf so? sf}", "epoch", epoch, "loss", loss, "targets",
                               state->targets, "train_seconds", state->seconds, "valid_ndcg@10",
@@ -171,8 +168,7 @@ static sr_status run_epochs(fitting *fit, sr_error *error) {
                            (long long)epochs_done(fit) + 1, fit->plan->checkpoint_path);
     }
     sr_weights *weights = &fit->model->weights;
-    memcpy(weights->values, fit->blocks + BEST_BLOCK * weights->count,
-           (size_t)weights->count * sizeof(float));
+    memcpy(weights->values, fit->best, (size_t)weights->count * sizeof(float));
     return SR_OK;
 }
 
@@ -193,14 +189,15 @@ static void reopen_last_epoch(fitting *fit) {
 }
 
 static sr_status resume(fitting *fit, sr_checkpoint *checkpoint, sr_error *error) {
-    SR_TRY(sr_checkpoint_copy_blocks(fit->blocks, checkpoint, CHECKPOINT_BLOCKS,
-                                     fit->model->weights.count, error));
+    sr_optimiser_state state;
+    SR_TRY(sr_optimiser_lend(&state, fit->optimiser, error));
+    SR_TRY(sr_checkpoint_copy(&state, fit->best, checkpoint, error));
     json_decref(fit->state->epochs);
     *fit->state = checkpoint->state;
     json_incref(fit->state->epochs);
     sr_checkpoint_free(checkpoint);
     reopen_last_epoch(fit);
-    sr_optimiser_write(fit->optimiser, fit->blocks);
+    sr_optimiser_adopt(fit->optimiser);
     sr_optimiser_write_loss(fit->optimiser, fit->state->loss_total);
     sr_report_note(fit->plan->reporter, "resuming after epoch %lld, at step %lld",
                    (long long)epochs_done(fit), fit->state->step);
@@ -209,16 +206,33 @@ static sr_status resume(fitting *fit, sr_checkpoint *checkpoint, sr_error *error
 
 /* The system grants more memory than it has, and kills the process that comes to use it. */
 static sr_status check_memory(const fitting *fit, sr_error *error) {
-    const sr_device *device = fit->plan->device;
-    int copies = 1 + CHECKPOINT_BLOCKS + (device->on_host ? SR_STATE_BLOCKS + device->lanes : 0);
-    double needed = (double)fit->model->weights.count * sizeof(float) * copies;
-    double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (needed <= installed)
+    double needed, limit = sr_memory_limit();
+    SR_TRY(sr_optimiser_measure(&needed, fit->optimiser, error));
+    /* The model's weights, and those of the best epoch. */
+    needed += sr_memory_used() + 2 * (double)fit->model->weights.count * sizeof(float);
+    if (needed <= limit)
         return SR_OK;
     return SR_FAIL(error,
-                   "the weights and their training state need %.1f GB, and this machine has %.1f "
-                   "GB; lower --dim, --layers or --threads, or raise --min-count",
-                   needed / 1e9, installed / 1e9);
+                   "training would need %.1f GB of memory, and there is %.1f GB; lower --dim, "
+                   "--layers, --max-len or --threads, or raise --min-count",
+                   needed / 1e9, limit / 1e9);
+}
+
+/* Leaves id parts in the items' table. */
+static void start_weights(fitting *fit) {
+    const sr_fit_plan *plan = fit->plan;
+    sr_model *model = fit->model;
+    sr_weights_start(&model->weights, (uint64_t)plan->settings.seed);
+    if (plan->earlier) {
+        long long old = sr_model_inherit(model, plan->earlier, plan->tags);
+        sr_model_add_tags(model, plan->tags, -1);
+        sr_report_note(plan->reporter,
+                       "going on from the earlier model: %lld items are old and %lld new", old,
+                       (long long)sr_model_item_count(model) - old);
+        if (!old)
+            sr_report_warning(plan->reporter, "the earlier model knows none of these items");
+    }
+    sr_model_clear_unused_ids(model, plan->tags);
 }
 
 static sr_status prepare(fitting *fit, sr_error *error) {
@@ -235,15 +249,16 @@ static sr_status prepare(fitting *fit, sr_error *error) {
     SR_TRY(sr_windows_cut(&fit->windows, &training, &rules, error));
     if (!fit->windows.count)
         return SR_FAIL(error, "there is nothing to learn from: no user has two training events");
+    sr_course course = {model, plan->tags, &fit->windows, &plan->settings, plan->device};
+    SR_TRY(sr_optimiser_create(&fit->optimiser, &course, error));
     SR_TRY(check_memory(fit, error));
     if (plan->settings.eval_every)
         SR_TRY(sr_validation_warn(plan->dataset, plan->reporter, error));
     SR_TRY(sr_weights_allocate(&model->weights, error));
-    sr_weights_start(&model->weights, (uint64_t)plan->settings.seed);
-    SR_TRY(sr_optimiser_create(&fit->optimiser, model, &fit->windows, &plan->settings, plan->device,
-                               error));
-    fit->blocks = sr_allocate(CHECKPOINT_BLOCKS * model->weights.count, sizeof(float));
-    if (!fit->blocks || !fit->state->epochs)
+    start_weights(fit);
+    SR_TRY(sr_optimiser_start(fit->optimiser, error));
+    fit->best = sr_allocate(model->weights.count, sizeof(float));
+    if (!fit->best || !fit->state->epochs)
         return SR_NO_MEMORY(error);
     sr_report_note(plan->reporter, "training %s: %lld parameters, %lld windows, on %s",
                    model->kind->name, (long long)sr_weights_total(&model->weights),
@@ -260,6 +275,6 @@ sr_status sr_fit(sr_model *model, sr_checkpoint *progress, const sr_fit_plan *pl
         status = run_epochs(&fit, error);
     sr_optimiser_free(fit.optimiser);
     sr_windows_free(&fit.windows);
-    free(fit.blocks);
+    free(fit.best);
     return status;
 }

@@ -8,6 +8,8 @@
 
 typedef struct sr_fit_plan {
     const sr_dataset *dataset;
+    const sr_bags *tags;     /* Of each item, if the model has tags. */
+    const sr_model *earlier; /* Whose weights to start from, or NULL. */
     sr_train_settings settings;
     const sr_device *device;
     const sr_reporter *reporter;

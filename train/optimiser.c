@@ -2,14 +2,13 @@
 
 #include <stdlib.h>
 
-#include "models/network.h"
+#include "train/lazy.h"
 
 enum {
     SHARD_TOKENS = 400, /* On the host, the most that a shard has on average. */
     MIN_PADDING = 128,
     LOSS_FLOATS = 16,
 };
-static const double BETA1 = 0.9, BETA2 = 0.999, EPSILON = 1e-8;
 
 typedef struct lane {
     sr_network *network;
@@ -24,10 +23,13 @@ typedef struct recording {
 struct sr_optimiser {
     const sr_device *device;
     const sr_windows *windows;
-    const sr_train_settings *settings;
+    sr_course course;
+    sr_syllabus *syllabus;
+    sr_lazy lazy; /* Unused under the full softmax. */
     sr_batch_size capacity;
     void *memory;
-    sr_update update;
+    float *state, *mirror; /* Of all the weights: on the device, and a GPU's copy on the host. */
+    sr_update update;      /* Of the weights that the step uses. */
     lane *lanes;
     recording *recordings;
     int64_t recording_count, recording_capacity;
@@ -49,7 +51,7 @@ static int64_t padded(int64_t size) {
 static sr_batch_size capacity_of(const sr_optimiser *optimiser) {
     const sr_windows *windows = optimiser->windows;
     int64_t window = windows->rules.tokens;
-    int64_t sequences = sr_min(optimiser->settings->batch, windows->count);
+    int64_t sequences = sr_min(optimiser->course.settings->batch, windows->count);
     int64_t tokens = sr_min(sequences * window, windows->tokens);
     if (optimiser->device->backend.record) {
         sequences += padding_unit(tokens) / window + 1; /* These hold the padding. */
@@ -61,68 +63,114 @@ static sr_batch_size capacity_of(const sr_optimiser *optimiser) {
     return (sr_batch_size){tokens, sequences, tokens, window};
 }
 
-static void place_state(sr_update *update, sr_arena *arena) {
-    update->weights = sr_arena_take(arena, update->count, sizeof(float));
-    update->first = sr_arena_take(arena, update->count, sizeof(float));
-    update->second = sr_arena_take(arena, update->count, sizeof(float));
-    update->average = sr_arena_take(arena, update->count, sizeof(float));
-    update->gradients =
-        sr_arena_take(arena, update->lanes * (update->count + LOSS_FLOATS), sizeof(float));
-    update->schedule = sr_arena_take(arena, 1, sizeof(sr_schedule));
-    update->loss_total = sr_arena_take(arena, 1, sizeof(double));
+static int64_t state_floats(const sr_optimiser *optimiser) {
+    return SR_STATE_BLOCKS * optimiser->course.model->weights.count;
 }
 
-static sr_status prepare(sr_optimiser *optimiser, const sr_model *model, sr_error *error) {
-    const sr_device *device = optimiser->device;
+/* Points the update at the weights of the current lesson. Gradients are all 0 between steps, so
+ * their layout may change. */
+static void aim(sr_optimiser *optimiser) {
     sr_update *update = &optimiser->update;
-    *update = (sr_update){model->weights.count,
-                          model->weights.decayed,
-                          .lanes = device->lanes,
-                          .beta1 = (float)BETA1,
-                          .beta2 = (float)BETA2,
-                          .epsilon = (float)EPSILON,
-                          .weight_decay = (float)optimiser->settings->weight_decay,
-                          .clip = (float)optimiser->settings->clip};
-    sr_arena arena = {0};
-    place_state(update, &arena);
-    optimiser->memory = device->backend.allocate(device->state, arena.used);
-    if (!optimiser->memory)
-        return SR_FAIL(
-            error, "out of memory on %s for %.2f GB of weights and optimiser state; lower --dim",
-            device->name, arena.used / 1e9);
-    place_state(update, &(sr_arena){optimiser->memory});
-    int64_t bytes = update->count * (int64_t)sizeof(float);
-    device->backend.upload(device->state, update->weights, model->weights.values, bytes);
-    device->backend.upload(device->state, update->average, model->weights.values, bytes);
+    const sr_weights *layout = sr_syllabus_lesson(optimiser->syllabus)->layout;
+    float *state = sr_course_samples(&optimiser->course) ? optimiser->lazy.few : optimiser->state;
+    update->count = layout->count;
+    update->decayed = layout->decayed;
+    update->weights = state + SR_STATE_WEIGHTS * layout->count;
+    update->first = state + SR_STATE_FIRST * layout->count;
+    update->second = state + SR_STATE_SECOND * layout->count;
+    update->average = state + SR_STATE_AVERAGE * layout->count;
+    for (int i = 0; i < update->lanes && optimiser->lanes[i].network; i++)
+        sr_network_redirect(optimiser->lanes[i].network,
+                            update->gradients + i * (layout->count + LOSS_FLOATS));
+}
 
+/* Returns the bytes that it took, from `memory` or, if that is NULL, from nowhere. */
+static int64_t place(sr_optimiser *optimiser, void *memory) {
+    sr_arena arena = {memory};
+    sr_update *update = &optimiser->update;
+    int64_t most = sr_syllabus_lesson(optimiser->syllabus)->layout->count;
+    optimiser->state = sr_arena_take(&arena, state_floats(optimiser), sizeof(float));
+    if (sr_course_samples(&optimiser->course))
+        sr_lazy_place(&optimiser->lazy, optimiser->state, &arena);
+    sr_syllabus_place(optimiser->syllabus, &arena);
+    update->gradients = sr_arena_take(&arena, update->lanes * (most + LOSS_FLOATS), sizeof(float));
+    update->schedule = sr_arena_take(&arena, 1, sizeof(sr_schedule));
+    update->loss_total = sr_arena_take(&arena, 1, sizeof(double));
+    return arena.used;
+}
+
+static sr_network_plan network_plan(const sr_optimiser *optimiser) {
+    return (sr_network_plan){optimiser->course.model,     optimiser->device,
+                             optimiser->capacity,         optimiser->update.weights,
+                             optimiser->update.gradients, sr_syllabus_lesson(optimiser->syllabus)};
+}
+
+static sr_status prepare(sr_optimiser *optimiser, sr_error *error) {
+    const sr_course *course = &optimiser->course;
+    optimiser->update = (sr_update){.lanes = course->device->lanes,
+                                    .beta1 = (float)SR_BETA1,
+                                    .beta2 = (float)SR_BETA2,
+                                    .epsilon = (float)SR_ADAM_EPSILON,
+                                    .weight_decay = (float)course->settings->weight_decay,
+                                    .clip = (float)course->settings->clip};
     optimiser->capacity = capacity_of(optimiser);
     if (optimiser->capacity.tokens > INT32_MAX)
         return SR_MISUSE(error, "a batch would have over 2^31 tokens; lower --batch");
-    optimiser->lanes = sr_allocate(device->lanes, sizeof *optimiser->lanes);
+    optimiser->lanes = sr_allocate(course->device->lanes, sizeof *optimiser->lanes);
     if (!optimiser->lanes)
         return SR_NO_MEMORY(error);
-    for (int i = 0; i < device->lanes; i++) {
-        sr_network_plan plan = {model, device, optimiser->capacity, update->weights,
-                                update->gradients + i * (update->count + LOSS_FLOATS)};
-        SR_TRY(sr_network_create(&optimiser->lanes[i].network, &plan, error));
-        SR_TRY(sr_batch_create(&optimiser->lanes[i].batch, optimiser->capacity, error));
-    }
-    return SR_OK;
+    SR_TRY(sr_syllabus_create(&optimiser->syllabus, course, error));
+    if (!sr_course_samples(course))
+        return SR_OK;
+    return sr_lazy_create(&optimiser->lazy, course, optimiser->syllabus, error);
 }
 
-sr_status sr_optimiser_create(sr_optimiser **optimiser, const sr_model *model,
-                              const sr_windows *windows, const sr_train_settings *settings,
-                              const sr_device *device, sr_error *error) {
+sr_status sr_optimiser_create(sr_optimiser **optimiser, const sr_course *course, sr_error *error) {
     *optimiser = sr_allocate(1, sizeof **optimiser);
     if (!*optimiser)
         return SR_NO_MEMORY(error);
-    **optimiser = (sr_optimiser){device, windows, settings};
-    sr_status status = prepare(*optimiser, model, error);
+    **optimiser = (sr_optimiser){course->device, course->windows, *course};
+    sr_status status = prepare(*optimiser, error);
     if (status != SR_OK) {
         sr_optimiser_free(*optimiser);
         *optimiser = NULL;
     }
     return status;
+}
+
+sr_status sr_optimiser_measure(double *bytes, sr_optimiser *optimiser, sr_error *error) {
+    *bytes = (double)state_floats(optimiser) * sizeof(float);
+    if (!optimiser->device->on_host)
+        return SR_OK;
+    int64_t activations;
+    sr_network_plan plan = network_plan(optimiser);
+    SR_TRY(sr_network_measure(&activations, &plan, error));
+    *bytes = (double)place(optimiser, NULL) + (double)activations * optimiser->update.lanes;
+    return SR_OK;
+}
+
+sr_status sr_optimiser_start(sr_optimiser *optimiser, sr_error *error) {
+    const sr_device *device = optimiser->device;
+    const sr_weights *weights = &optimiser->course.model->weights;
+    int64_t needed = place(optimiser, NULL), bytes = weights->count * (int64_t)sizeof(float);
+    optimiser->memory = device->backend.allocate(device->state, needed);
+    if (!optimiser->memory)
+        return SR_FAIL(
+            error, "out of memory on %s for %.2f GB of weights and optimiser state; lower --dim",
+            device->name, needed / 1e9);
+    if (!device->on_host && !(optimiser->mirror = sr_allocate(SR_STATE_BLOCKS, (size_t)bytes)))
+        return SR_NO_MEMORY(error);
+    place(optimiser, optimiser->memory);
+    aim(optimiser);
+    device->backend.upload(device->state, optimiser->state, weights->values, bytes);
+    device->backend.upload(device->state, optimiser->state + SR_STATE_AVERAGE * weights->count,
+                           weights->values, bytes);
+    sr_network_plan plan = network_plan(optimiser);
+    for (int i = 0; i < device->lanes; i++) {
+        SR_TRY(sr_network_create(&optimiser->lanes[i].network, &plan, error));
+        SR_TRY(sr_batch_create(&optimiser->lanes[i].batch, optimiser->capacity, error));
+    }
+    return SR_OK;
 }
 
 void sr_optimiser_free(sr_optimiser *optimiser) {
@@ -136,6 +184,9 @@ void sr_optimiser_free(sr_optimiser *optimiser) {
         sr_batch_free(&optimiser->lanes[i].batch);
     }
     device->backend.release(device->state, optimiser->memory);
+    sr_lazy_free(&optimiser->lazy);
+    sr_syllabus_free(optimiser->syllabus);
+    free(optimiser->mirror);
     free(optimiser->recordings);
     free(optimiser->lanes);
     free(optimiser);
@@ -143,7 +194,7 @@ void sr_optimiser_free(sr_optimiser *optimiser) {
 
 /* One step's windows. */
 typedef struct step_batch {
-    int64_t first, end, tokens;
+    int64_t step, first, end, tokens;
     uint64_t key;
     float weight; /* Of each target. */
 } step_batch;
@@ -165,7 +216,16 @@ static void pack_shard(sr_batch *packed, const sr_windows *windows, const step_b
     }
 }
 
+/* `room` is as for sr_syllabus_choose. */
+static void begin_lesson(sr_optimiser *optimiser, const step_batch *batch, int64_t room) {
+    sr_syllabus_choose(optimiser->syllabus, batch->first, batch->end, batch->key, room);
+    aim(optimiser);
+    if (sr_course_samples(&optimiser->course))
+        sr_lazy_fetch(&optimiser->lazy, batch->step);
+}
+
 static void step_in_shards(sr_optimiser *optimiser, const step_batch *batch) {
+    begin_lesson(optimiser, batch, 0);
     const sr_device *device = optimiser->device;
     int lanes = device->lanes;
     int64_t each = sr_round_up(batch->tokens, lanes * SHARD_TOKENS) / (lanes * SHARD_TOKENS);
@@ -176,6 +236,7 @@ static void step_in_shards(sr_optimiser *optimiser, const step_batch *batch) {
             pack_shard(&own->batch, optimiser->windows, batch, shard, lanes * each);
             if (!own->batch.size.picks)
                 continue;
+            sr_syllabus_renumber(&own->batch, optimiser->syllabus);
             sr_network_load(own->network, &own->batch);
             sr_network_run(own->network);
         }
@@ -196,6 +257,8 @@ static sr_status step_by_replay(sr_optimiser *optimiser, const step_batch *batch
     sr_batch_size size = optimiser->capacity;
     size.tokens = padded(packed->size.tokens);
     size.picks = padded(packed->size.picks);
+    begin_lesson(optimiser, batch, size.tokens + size.sequences);
+    sr_syllabus_renumber(packed, optimiser->syllabus);
     sr_batch_pad(packed, size);
     sr_network_load(optimiser->lanes->network, packed);
 
@@ -220,7 +283,7 @@ static sr_status step_by_replay(sr_optimiser *optimiser, const step_batch *batch
 
 sr_status sr_optimiser_step(int64_t *targets, sr_optimiser *optimiser, int64_t step, int64_t first,
                             int64_t end, uint64_t key, sr_error *error) {
-    step_batch batch = {first, end, .key = key};
+    step_batch batch = {step, first, end, .key = key};
     int64_t count = 0;
     for (int64_t place = first; place < end; place++) {
         batch.tokens += sr_windows_tokens(optimiser->windows, place);
@@ -230,16 +293,16 @@ sr_status sr_optimiser_step(int64_t *targets, sr_optimiser *optimiser, int64_t s
     *targets += count;
 
     const sr_device *device = optimiser->device;
-    double steps = (double)step;
-    /* The average starts fast, or on small data it would never leave the starting weights. */
-    double average_rate = fmin(optimiser->settings->average, (1 + steps) / (10 + steps));
-    sr_schedule schedule = {(float)optimiser->settings->lr, (float)(1 - pow(BETA1, steps)),
-                            (float)(1 - pow(BETA2, steps)), (float)average_rate, (float)count};
+    sr_schedule schedule = sr_schedule_at(optimiser->course.settings, step);
+    schedule.targets = (float)count;
     device->backend.upload(device->state, (void *)optimiser->update.schedule, &schedule,
                            sizeof schedule);
     if (device->backend.record)
-        return step_by_replay(optimiser, &batch, error);
-    step_in_shards(optimiser, &batch);
+        SR_TRY(step_by_replay(optimiser, &batch, error));
+    else
+        step_in_shards(optimiser, &batch);
+    if (sr_course_samples(&optimiser->course))
+        sr_lazy_return(&optimiser->lazy, step);
     return SR_OK;
 }
 
@@ -254,17 +317,31 @@ void sr_optimiser_write_loss(sr_optimiser *optimiser, double total) {
     device->backend.upload(device->state, optimiser->update.loss_total, &total, sizeof total);
 }
 
-sr_status sr_optimiser_read(float *blocks, const sr_optimiser *optimiser, int first, int count,
-                            sr_error *error) {
+sr_status sr_optimiser_read_averages(float *averages, sr_optimiser *optimiser, int64_t step,
+                                     sr_error *error) {
     const sr_device *device = optimiser->device;
-    const sr_update *update = &optimiser->update;
-    device->backend.download(device->state, blocks, update->weights + first * update->count,
-                             count * update->count * (int64_t)sizeof(float));
+    int64_t count = optimiser->course.model->weights.count;
+    device->backend.download(device->state, averages, optimiser->state + SR_STATE_AVERAGE * count,
+                             count * (int64_t)sizeof(float));
+    if (sr_course_samples(&optimiser->course))
+        sr_lazy_read_averages(averages, &optimiser->lazy, step);
     return device->backend.wait(device->state, error);
 }
 
-void sr_optimiser_write(sr_optimiser *optimiser, const float *blocks) {
+sr_status sr_optimiser_lend(sr_optimiser_state *state, sr_optimiser *optimiser, sr_error *error) {
     const sr_device *device = optimiser->device;
-    device->backend.upload(device->state, optimiser->update.weights, blocks,
-                           SR_STATE_BLOCKS * optimiser->update.count * (int64_t)sizeof(float));
+    *state = (sr_optimiser_state){
+        optimiser->mirror ? optimiser->mirror : optimiser->state, optimiser->lazy.last_steps,
+        optimiser->course.model->weights.count, optimiser->lazy.row_count};
+    if (optimiser->mirror)
+        device->backend.download(device->state, optimiser->mirror, optimiser->state,
+                                 state_floats(optimiser) * (int64_t)sizeof(float));
+    return device->backend.wait(device->state, error);
+}
+
+void sr_optimiser_adopt(sr_optimiser *optimiser) {
+    const sr_device *device = optimiser->device;
+    if (optimiser->mirror)
+        device->backend.upload(device->state, optimiser->state, optimiser->mirror,
+                               state_floats(optimiser) * (int64_t)sizeof(float));
 }

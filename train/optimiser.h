@@ -6,17 +6,19 @@
 #ifndef SEQREC_TRAIN_OPTIMISER_H
 #define SEQREC_TRAIN_OPTIMISER_H
 
-#include "features/windows.h"
-#include "models/model.h"
-#include "train/options.h"
+#include "train/syllabus.h"
 
 typedef struct sr_optimiser sr_optimiser;
 
-/* Starts from the model's weights. All that it is given must outlive it. */
-sr_status sr_optimiser_create(sr_optimiser **optimiser, const sr_model *model,
-                              const sr_windows *windows, const sr_train_settings *settings,
-                              const sr_device *device, sr_error *error);
+/* Makes its plans, but takes none of the large blocks of memory until it is started. */
+sr_status sr_optimiser_create(sr_optimiser **optimiser, const sr_course *course, sr_error *error);
 void sr_optimiser_free(sr_optimiser *optimiser);
+
+/* The host memory that it will take. */
+sr_status sr_optimiser_measure(double *bytes, sr_optimiser *optimiser, sr_error *error);
+
+/* Starts from the model's weights. */
+sr_status sr_optimiser_start(sr_optimiser *optimiser, sr_error *error);
 
 /* Takes the `step`th step, from 1, on the windows from place `first` up to `end` of the order, and
  * adds the number of their targets to `*targets`. It may return before the device has finished. */
@@ -27,11 +29,19 @@ sr_status sr_optimiser_step(int64_t *targets, sr_optimiser *optimiser, int64_t s
 sr_status sr_optimiser_read_loss(double *total, const sr_optimiser *optimiser, sr_error *error);
 void sr_optimiser_write_loss(sr_optimiser *optimiser, double total);
 
-/* Copies `count` blocks, starting with `first`, to the host. */
-sr_status sr_optimiser_read(float *blocks, const sr_optimiser *optimiser, int first, int count,
-                            sr_error *error);
+/* Copies the averaged weights, as of the `step` last taken, to the host. */
+sr_status sr_optimiser_read_averages(float *averages, sr_optimiser *optimiser, int64_t step,
+                                     sr_error *error);
 
-/* Replaces all the blocks. */
-void sr_optimiser_write(sr_optimiser *optimiser, const float *blocks);
+/* All that it needs to go on, on the host. */
+typedef struct sr_optimiser_state {
+    float *blocks;       /* [SR_STATE_BLOCKS, count] */
+    int64_t *last_steps; /* [rows] as in sr_lazy. */
+    int64_t count, rows; /* Under the full softmax there are no rows. */
+} sr_optimiser_state;
+
+/* Lends the state until the next step. If the caller changes it, sr_optimiser_adopt must follow. */
+sr_status sr_optimiser_lend(sr_optimiser_state *state, sr_optimiser *optimiser, sr_error *error);
+void sr_optimiser_adopt(sr_optimiser *optimiser);
 
 #endif

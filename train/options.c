@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "features/tags.h"
+
 #define FIELD(name) offsetof(sr_train_settings, name)
 
 const sr_setting sr_train_settings_table[] = {
@@ -17,10 +19,24 @@ const sr_setting sr_train_settings_table[] = {
      "stop after this many epochs with no better validation NDCG@10; 0 never stops early", 0, 1e6},
     {"eval-every", SR_INTEGER, FIELD(eval_every), "auto", "epochs between validations; 0 for none",
      0, 1e6},
+    {"valid-users", SR_INTEGER, FIELD(valid_users), "auto",
+     "validate during training on a fixed sample of so many users; 0 for all", 0, 2147483647},
     {"seed", SR_INTEGER, FIELD(seed), "1",
      "seeds the starting weights, the order, masks and dropout", 0, 4294967295},
-    {"loss", SR_CHOICE, FIELD(loss), "softmax", "cross-entropy over the whole catalogue",
-     .choices = "softmax"},
+    {"loss", SR_CHOICE, FIELD(loss), "auto",
+     "softmax over the whole catalogue or over sampled negatives, or gBCE; auto is softmax up to "
+     "50,000 items and sampled above",
+     .choices = "auto|softmax|sampled|gbce"},
+    {"negatives", SR_INTEGER, FIELD(negatives), "auto",
+     "sampled: negatives that a step's targets share; gbce: negatives for each target", 1, 1e6},
+    {"sampler", SR_CHOICE, FIELD(sampler), "popularity", "sampled: how negatives are drawn",
+     .choices = "popularity|uniform"},
+    {"gbce-t", SR_REAL, FIELD(gbce_t), "0.75",
+     "gbce: calibration; 0 with --negatives 1 is the original SASRec loss", 0, 1},
+    {"skip-seen", SR_SWITCH, FIELD(skip_seen), "auto",
+     "leave a window's own items out of the softmax; auto does under --seen exclude"},
+    {"id-dropout", SR_REAL, FIELD(id_dropout), "0.1",
+     "with tags: the chance that an item is only its tags in a step", 0, 1},
     {"windows", SR_CHOICE, FIELD(windows), "all",
      "train on all of a long history, or on its last window only", .choices = "all|last"},
     {"mask-rate", SR_REAL, FIELD(mask_rate), "auto", "bert4rec: the share of events masked", 0.001,
@@ -45,6 +61,9 @@ static const recipe SHORT_HISTORIES = {50, 256, 0.5, 0.3, 0.3, 0.3, 0.1, 0.4};
 static const recipe LONG_HISTORIES = {200, 32, 0.2, 0.1, 0.1, 0.1, 0.1, 0.2};
 enum { LONG_HISTORY = 40, MIN_STEPS_AN_EPOCH = 64, MIN_BATCH = 16, MASKED_SLOWDOWN = 4 };
 
+enum { MOST_SOFTMAX_ITEMS = 50000, SHARED_NEGATIVES = 1024, OWN_NEGATIVES = 256 };
+enum { VALID_USERS = 50000, LARGE_CATALOGUE_VALID_USERS = 10000 };
+
 /* Fills in what was left to "auto", and lists it. */
 typedef struct chooser {
     char text[512];
@@ -58,7 +77,7 @@ static void choose_real(chooser *chosen, double *field, const char *name, double
     if (name)
         chosen->length +=
             snprintf(chosen->text + chosen->length, sizeof chosen->text - (size_t)chosen->length,
-                     " --%s %g", name, value);
+                     " --%s %.10g", name, value);
 }
 
 static void choose_integer(chooser *chosen, int64_t *field, const char *name, int64_t value) {
@@ -83,6 +102,53 @@ static void choose_schedule(chooser *chosen, sr_train_settings *training, bool m
     bool validates = training->eval_every > 0;
     choose_integer(chosen, &training->epochs, "epochs", slowdown * (validates ? 200 : 30));
     choose_integer(chosen, &training->patience, validates ? "patience" : NULL, slowdown * 8);
+}
+
+static void choose_valid_users(chooser *chosen, sr_train_settings *training,
+                               const sr_dataset *dataset) {
+    int64_t most =
+        dataset->items.names.count > MOST_SOFTMAX_ITEMS ? LARGE_CATALOGUE_VALID_USERS : VALID_USERS;
+    bool samples = training->eval_every && dataset->users.names.count > most;
+    choose_integer(chosen, &training->valid_users, samples ? "valid-users" : NULL,
+                   samples ? most : 0);
+}
+
+static void choose_loss(sr_train_settings *training, const char *model, const sr_dataset *dataset,
+                        const sr_reporter *reporter) {
+    long long items = dataset->items.names.count;
+    bool automatic = training->loss == SR_LOSS_AUTO;
+    if (automatic)
+        training->loss = items > MOST_SOFTMAX_ITEMS ? SR_LOSS_SAMPLED : SR_LOSS_SOFTMAX;
+    bool full = training->loss == SR_LOSS_SOFTMAX, binary = training->loss == SR_LOSS_GBCE;
+    if (full && training->negatives != SR_UNSET)
+        sr_report_warning(reporter, "--negatives does nothing without --loss sampled or gbce");
+    if (training->negatives == SR_UNSET)
+        training->negatives = binary ? OWN_NEGATIVES : SHARED_NEGATIVES;
+    training->negatives = full ? SR_UNSET : sr_min(training->negatives, items);
+    if (binary)
+        training->sampler = SR_SAMPLER_UNIFORM;
+    if (binary || training->skip_seen == SR_UNDECIDED)
+        training->skip_seen = !binary && dataset->protocol.seen == SR_SEEN_EXCLUDE;
+    if (automatic && full)
+        sr_report_note(reporter, "%s: for %lld items, chose --loss softmax", model, items);
+    else if (automatic)
+        sr_report_note(reporter, "%s: for %lld items, chose --loss sampled --negatives %lld", model,
+                       items, (long long)training->negatives);
+}
+
+static sr_status choose_tags(sr_switch *wish, const char *model, const sr_dataset *dataset,
+                             const sr_reporter *reporter, sr_error *error) {
+    if (*wish == SR_OFF)
+        return SR_OK;
+    bool exist = sr_tags_exist(dataset);
+    if (*wish == SR_ON && !exist)
+        return SR_FAIL(error, "--item-features needs tags, and no item with training events has "
+                              "any; ingest them with --items FILE, or give --no-item-features");
+    if (*wish == SR_UNDECIDED && exist)
+        sr_report_note(reporter,
+                       "%s: using the items' tags; --no-item-features trains on ids alone", model);
+    *wish = exist;
+    return SR_OK;
 }
 
 static void choose(sr_train_options *options, const sr_model_kind *kind, const sr_dataset *dataset,
@@ -113,6 +179,7 @@ static void choose(sr_train_options *options, const sr_model_kind *kind, const s
     choose_real(&chosen, &training->mask_rate, masked ? "mask-rate" : NULL, usual->mask_rate);
     choose_integer(&chosen, &training->batch, "batch", batch);
     choose_schedule(&chosen, training, masked, dataset, reporter);
+    choose_valid_users(&chosen, training, dataset);
     if (chosen.length)
         sr_report_note(reporter, "%s: for histories of %.1f training events on average, chose%s",
                        kind->name, (double)events / (double)sr_max(users, 1), chosen.text);
@@ -122,6 +189,7 @@ static void choose(sr_train_options *options, const sr_model_kind *kind, const s
 static sr_train_options baseline_options(const sr_model_kind *kind, const sr_train_options *given) {
     sr_train_options options;
     sr_train_options_reset(&options);
+    options.model.item_features = SR_OFF;
     if (kind->transitions) {
         options.model.markov_order = given->model.markov_order;
         options.model.markov_decay = given->model.markov_decay;
@@ -133,13 +201,21 @@ sr_status sr_train_record(json_t **record, const sr_model_kind *kind, const sr_d
                           const sr_train_options *options, const sr_reporter *reporter,
                           sr_error *error) {
     sr_train_options resolved = kind->encoder ? *options : baseline_options(kind, options);
-    if (kind->encoder)
+    SR_TRY(choose_tags(&resolved.model.item_features, kind->name, dataset, reporter, error));
+    if (kind->encoder) {
         choose(&resolved, kind, dataset, reporter);
+        choose_loss(&resolved.training, kind->name, dataset, reporter);
+    }
+    bool tagged = resolved.model.item_features == SR_ON;
+    if (!tagged)
+        resolved.training.id_dropout = 0;
+    sr_fingerprint tags = tagged ? sr_tags_fingerprint(dataset) : (sr_fingerprint){""};
     sr_fingerprint fingerprint = sr_dataset_fingerprint(dataset);
-    *record = json_pack("{ss so so so ss sb}", "model", kind->name, "settings",
+    *record = json_pack("{ss so so so ss sb ss*}", "model", kind->name, "settings",
                         sr_settings_to_json(sr_model_settings_table, &resolved.model), "training",
                         sr_settings_to_json(sr_train_settings_table, &resolved.training),
                         "protocol", sr_settings_to_json(sr_protocol_table, &dataset->protocol),
-                        "fingerprint", fingerprint.text, "has_times", dataset->times != NULL);
+                        "fingerprint", fingerprint.text, "has_times", dataset->times != NULL,
+                        "tags_fingerprint", tagged ? tags.text : NULL);
     return *record ? SR_OK : SR_FAIL(error, "cannot record the settings: is their text UTF-8?");
 }

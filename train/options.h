@@ -6,13 +6,16 @@
 #include "kernels/device.h"
 #include "models/registry.h"
 
-typedef enum sr_loss { SR_LOSS_SOFTMAX } sr_loss;
+typedef enum sr_loss { SR_LOSS_AUTO, SR_LOSS_SOFTMAX, SR_LOSS_SAMPLED, SR_LOSS_GBCE } sr_loss;
+typedef enum sr_sampler { SR_SAMPLER_POPULARITY, SR_SAMPLER_UNIFORM } sr_sampler;
 typedef enum sr_window_rule { SR_WINDOWS_ALL, SR_WINDOWS_LAST } sr_window_rule;
 
 typedef struct sr_train_settings {
-    int64_t batch, epochs, patience, eval_every, seed;
-    double lr, weight_decay, clip, average, mask_rate;
+    int64_t batch, epochs, patience, eval_every, valid_users, seed, negatives;
+    double lr, weight_decay, clip, average, mask_rate, gbce_t, id_dropout;
     sr_loss loss;
+    sr_sampler sampler;
+    sr_switch skip_seen;
     sr_window_rule windows;
 } sr_train_settings;
 

@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include "core/file.h"
+#include "features/tags.h"
 #include "train/fit.h"
+#include "train/unlogged.h"
+#include "train/warm.h"
 
 /* All that a run owns. */
 typedef struct run {
@@ -13,13 +16,25 @@ typedef struct run {
     char *checkpoint_path;
     sr_checkpoint progress, resumed;
     sr_dataset *held_out;
-    sr_model *model;
+    sr_model *model, *earlier;
+    const sr_model_kind *kind;
+    sr_bags tags; /* Of the model's items. */
 } run;
 
 static sr_status create_model(run *work, const sr_dataset *dataset, sr_error *error) {
     sr_model_free(work->model);
-    sr_catalogue catalogue = {&dataset->items.names, &dataset->titles, dataset->item_counts};
-    return sr_model_create(&work->model, work->progress.run, &catalogue, error);
+    work->model = NULL;
+    sr_tags_free(&work->tags);
+    bool tagged = json_object_get(work->progress.run, "tags_fingerprint");
+    sr_ids tags = {0};
+    sr_status status = tagged ? sr_tags_name(&tags, dataset, error) : SR_OK;
+    sr_catalogue catalogue = {&dataset->items.names, &dataset->titles, dataset->item_counts,
+                              &tags.names};
+    if (status == SR_OK)
+        status = sr_model_create(&work->model, work->progress.run, &catalogue, error);
+    sr_ids_free(&tags);
+    SR_TRY(status);
+    return tagged ? sr_tags_bag(&work->tags, &dataset->tags, &work->model->tags, error) : SR_OK;
 }
 
 static sr_status find_checkpoint(run *work, sr_error *error) {
@@ -46,6 +61,8 @@ static sr_status fit(run *work, const sr_dataset *dataset, sr_train_settings set
                      sr_error *error) {
     SR_TRY(create_model(work, dataset, error));
     sr_fit_plan plan = {dataset,
+                        &work->tags,
+                        work->earlier,
                         settings,
                         &work->device,
                         work->job->reporter,
@@ -109,11 +126,31 @@ static json_t *summarise(const run *work) {
             seconds +=
                 json_number_value(json_object_get(json_array_get(fits[i], epoch), "train_seconds"));
     json_t *best = json_array_get(state->epochs, (size_t)state->best_epoch - 1);
-    return json_pack(
-        "{ss ss sI sI sO? sf sO sO*}", "model", work->job->kind->name, "device", work->device.name,
-        "parameters", (json_int_t)sr_weights_total(&work->model->weights), "best_epoch",
-        state->best_epoch, "valid_ndcg@10", json_object_get(best, "valid_ndcg@10"), "train_seconds",
-        seconds, "epochs", state->epochs, "search_epochs", work->progress.search);
+    return json_pack("{ss ss sI sO? sb sI sO? sf sO sO*}", "model", work->kind->name, "device",
+                     work->device.name, "parameters",
+                     (json_int_t)sr_weights_total(&work->model->weights), "loss",
+                     work->kind->encoder
+                         ? json_object_get(json_object_get(work->progress.run, "training"), "loss")
+                         : NULL,
+                     "item_features", work->model->tags.names.count > 0, "best_epoch",
+                     state->best_epoch, "valid_ndcg@10", json_object_get(best, "valid_ndcg@10"),
+                     "train_seconds", seconds, "epochs", state->epochs, "search_epochs",
+                     work->progress.search);
+}
+
+static sr_status make_record(run *work, sr_error *error) {
+    const sr_train_job *job = work->job;
+    sr_train_options options = *job->options;
+    work->kind = job->kind;
+    if (job->from) {
+        SR_TRY(sr_model_load(&work->earlier, job->from, error));
+        SR_TRY(sr_warm_options(&options, &work->kind, work->earlier, job->given, error));
+    }
+    SR_TRY(sr_train_record(&work->progress.run, work->kind, job->dataset, &options, job->reporter,
+                           error));
+    return job->from ? sr_warm_record(work->progress.run, work->earlier, job->dataset,
+                                      job->reporter, error)
+                     : SR_OK;
 }
 
 static sr_status train(json_t **summary, run *work, sr_error *error) {
@@ -125,16 +162,18 @@ static sr_status train(json_t **summary, run *work, sr_error *error) {
     work->checkpoint_path = path;
     SR_TRY(sr_device_open(&work->device, &job->options->device, error));
     sr_device_warn(&work->device, job->reporter);
-    SR_TRY(sr_train_record(&work->progress.run, job->kind, job->dataset, job->options,
-                           job->reporter, error));
-    SR_TRY(job->kind->encoder ? train_encoder(work, error) : train_baseline(work, error));
+    SR_TRY(make_record(work, error));
+    SR_TRY(work->kind->encoder ? train_encoder(work, error) : train_baseline(work, error));
 
-    json_t *outcome = json_pack("{sI ss}", "best_epoch", work->progress.state.best_epoch,
-                                "seqrec_version", SEQREC_VERSION);
+    json_t *outcome =
+        json_pack("{sI sI ss}", "best_epoch", work->progress.state.best_epoch, "logged_items",
+                  (json_int_t)work->model->logged_items, "seqrec_version", SEQREC_VERSION);
     if (json_object_update_new(work->model->record, outcome) != 0)
         return SR_NO_MEMORY(error);
+    if (work->model->tags.names.count)
+        SR_TRY(sr_unlogged_add(&work->model, job->dataset, error));
     SR_TRY(sr_model_save(work->model, job->path, error));
-    if (job->kind->encoder)
+    if (work->kind->encoder)
         unlink(work->checkpoint_path);
     *summary = summarise(work);
     return *summary ? SR_OK : SR_NO_MEMORY(error);
@@ -145,6 +184,8 @@ sr_status sr_train(json_t **summary, const sr_train_job *job, sr_error *error) {
     run work = {job};
     sr_status status = train(summary, &work, error);
     sr_model_free(work.model);
+    sr_model_free(work.earlier);
+    sr_tags_free(&work.tags);
     sr_dataset_free(work.held_out);
     sr_checkpoint_free(&work.resumed);
     json_decref(work.progress.run);

@@ -1,0 +1,80 @@
+#include "features/tags.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/hash.h"
+
+/* Moves `*tag` past the last tag, of `*length` bytes, to the next. False when there is none. */
+static bool next_tag(const char **tag, size_t *length) {
+    *tag += *length;
+    *tag += strspn(*tag, "|");
+    *length = strcspn(*tag, "|");
+    return *length > 0;
+}
+
+static const char *learned_tags(const sr_dataset *dataset, int64_t item) {
+    return dataset->item_counts[item] ? sr_strings_at(&dataset->tags, item) : "";
+}
+
+bool sr_tags_exist(const sr_dataset *dataset) {
+    for (int64_t item = 0; item < dataset->tags.count; item++) {
+        const char *tag = learned_tags(dataset, item);
+        if (next_tag(&tag, &(size_t){0}))
+            return true;
+    }
+    return false;
+}
+
+sr_fingerprint sr_tags_fingerprint(const sr_dataset *dataset) {
+    const sr_strings *parts[] = {&dataset->tags, &dataset->unlogged.ids, &dataset->unlogged.tags};
+    uint64_t hash = 0;
+    for (int64_t i = 0; i < SR_COUNT(parts); i++)
+        hash = sr_hash(hash, parts[i]->size ? parts[i]->text : "", (size_t)parts[i]->size);
+    sr_fingerprint spelled;
+    snprintf(spelled.text, sizeof spelled.text, "%016" PRIx64, hash);
+    return spelled;
+}
+
+sr_status sr_tags_name(sr_ids *names, const sr_dataset *dataset, sr_error *error) {
+    for (int64_t item = 0; item < dataset->tags.count; item++) {
+        size_t length = 0;
+        for (const char *tag = learned_tags(dataset, item); next_tag(&tag, &length);)
+            SR_TRY(sr_ids_add(&(int32_t){0}, names, tag, length, error));
+    }
+    return SR_OK;
+}
+
+sr_status sr_tags_bag(sr_bags *bags, const sr_strings *lists, const sr_ids *names,
+                      sr_error *error) {
+    int64_t most = lists->count;
+    for (int64_t i = 0; i < lists->size; i++)
+        most += lists->text[i] == '|';
+    *bags = (sr_bags){0};
+    if (most > INT32_MAX)
+        return SR_FAIL(error,
+                       "the items have over 2^31 tags in all; train with --no-item-features");
+    *bags = (sr_bags){sr_allocate(lists->count + 1, sizeof(int32_t)),
+                      sr_allocate(most, sizeof(int32_t))};
+    if (!bags->offsets || !bags->members)
+        return SR_NO_MEMORY(error);
+    for (int64_t row = 0; row < lists->count; row++) {
+        int32_t *bag = bags->members + bags->offsets[row];
+        int64_t size = 0;
+        size_t length = 0;
+        for (const char *tag = sr_strings_at(lists, row); next_tag(&tag, &length);) {
+            bag[size] = sr_ids_find(names, tag, length);
+            size += bag[size] >= 0;
+        }
+        bags->offsets[row + 1] = bags->offsets[row] + (int32_t)sr_sort_unique(bag, size);
+    }
+    return SR_OK;
+}
+
+void sr_tags_free(sr_bags *bags) {
+    free(bags->offsets);
+    free(bags->members);
+    *bags = (sr_bags){0};
+}

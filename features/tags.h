@@ -1,0 +1,22 @@
+/* Items' tags as numbers. */
+#ifndef SEQREC_FEATURES_TAGS_H
+#define SEQREC_FEATURES_TAGS_H
+
+#include "core/bags.h"
+#include "features/dataset.h"
+
+/* Whether training has a tag to learn: whether an item with training events has one. */
+bool sr_tags_exist(const sr_dataset *dataset);
+
+/* Names the tags of the dataset's items, unlogged ones too. */
+sr_fingerprint sr_tags_fingerprint(const sr_dataset *dataset);
+
+/* Adds the tags that training can learn to `names`. */
+sr_status sr_tags_name(sr_ids *names, const sr_dataset *dataset, sr_error *error);
+
+/* Makes a bag for each of the `lists` of tags separated by |, with the numbers of its distinct tags
+ * that are among `names`. Free the bags even after a failure. */
+sr_status sr_tags_bag(sr_bags *bags, const sr_strings *lists, const sr_ids *names, sr_error *error);
+void sr_tags_free(sr_bags *bags);
+
+#endif
