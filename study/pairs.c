@@ -89,23 +89,22 @@ static sr_status add_pair(sr_board *board, const sr_entry *model, const sr_entry
     return SR_OK;
 }
 
-/* The model that shows what BFT, tags or the loss did for `entry`; NULL if it has no such thing. */
-static const char *plain_model(const sr_entry *entry, sr_pair_reason reason) {
+/* The entry that shows what BFT, tags or the loss did for `entry`; NULL if there is none. */
+static const sr_entry *plain_twin(const sr_board *board, const sr_entry *entry,
+                                  sr_pair_reason reason) {
     if (reason == SR_PAIR_BFT)
-        return entry->kind ? entry->kind->backbone : NULL;
+        return entry->kind && entry->kind->backbone
+                   ? counterpart(board, entry, entry->kind->backbone, reason)
+                   : NULL;
     bool special = reason == SR_PAIR_TAGS ? entry->tagged : sr_entry_has_other_loss(entry);
-    return special ? entry->model : NULL;
+    return special ? counterpart(board, entry, entry->model, reason) : NULL;
 }
 
 sr_status sr_pairs_add(sr_board *board, const json_t *asked, sr_error *error) {
     const sr_entry *entries = board->entries, *end = entries + board->entry_count;
     for (sr_pair_reason reason = SR_PAIR_BFT; reason < SR_PAIR_ASKED; reason++)
-        for (const sr_entry *entry = entries; entry < end; entry++) {
-            const char *name = plain_model(entry, reason);
-            if (name)
-                SR_TRY(
-                    add_pair(board, entry, counterpart(board, entry, name, reason), reason, error));
-        }
+        for (const sr_entry *entry = entries; entry < end; entry++)
+            SR_TRY(add_pair(board, entry, plain_twin(board, entry, reason), reason, error));
     for (size_t i = 0; i < json_array_size(asked); i++)
         for (const sr_entry *entry = entries; entry < end; entry++)
             SR_TRY(add_pair(board, entry, asked_counterpart(board, entry, json_array_get(asked, i)),
