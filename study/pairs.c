@@ -2,10 +2,16 @@
 
 #include <string.h>
 
+/* Whether a setting is part of what the pair is compared on. */
 static bool is_subject(const char *key, sr_pair_reason reason) {
-    if (reason == SR_PAIR_TAGS)
-        return !strcmp(key, "item_features");
-    return reason == SR_PAIR_LOSS ? !strcmp(key, "loss") : !strncmp(key, "bft_", 4);
+    static const char *const tags[] = {"item_features", "id_dropout", NULL};
+    static const char *const loss[] = {"loss", "negatives", "sampler", "gbce_t", "skip_seen", NULL};
+    if (reason != SR_PAIR_TAGS && reason != SR_PAIR_LOSS)
+        return !strncmp(key, "bft_", 4);
+    const char *const *name = reason == SR_PAIR_TAGS ? tags : loss;
+    while (*name && strcmp(*name, key))
+        name++;
+    return *name != NULL;
 }
 
 sr_phrase sr_pairs_confounders(const sr_entry *entry, const sr_entry *other,

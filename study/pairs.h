@@ -12,8 +12,8 @@ sr_status sr_pairs_add(sr_board *board, const json_t *asked, sr_error *error);
 /* Whether the board has two entries for such an [A, B]. */
 bool sr_pairs_possible(const sr_board *board, const json_t *names);
 
-/* The settings in which `entry` differs from `other`, but for BFT's own and for the one that they
- * are compared on. */
+/* The settings in which `entry` differs from `other`, but for those of what the pair is about:
+ * tags, the loss, or otherwise BFT. */
 sr_phrase sr_pairs_confounders(const sr_entry *entry, const sr_entry *other, sr_pair_reason reason);
 
 /* Whether the corrected p-value is below 0.05. */

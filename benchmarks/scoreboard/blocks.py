@@ -12,7 +12,11 @@ GOAL_OVERALL, GOAL_RAREST = 0.100, 0.050
 ROW_HEADER = ["model", "seeds", "loss"]
 CUT_SHORT = "†"
 # How the settings begin that each kind of pair is about.
-SUBJECTS = {"bft": "bft-", "tags": "item-features", "loss": "loss"}
+SUBJECTS = {
+    "bft": ("bft-",),
+    "tags": ("item-features", "id-dropout"),
+    "loss": ("loss", "negatives", "sampler", "gbce-t", "skip-seen"),
+}
 
 
 def chosen_rows(table: Record | None, names: tuple[str, ...]) -> list[Record]:

@@ -12,6 +12,7 @@ from scoreboard.collect import load_results
 from scoreboard.files import HR, NDCG, Record, Refusal, Store, load_json, rounded
 
 NOT_SETTINGS = ("model", "models", "seeds", "grid", "on", "threads", "device")
+BEFORE_THEY_EXISTED = {"item_features": False, "skip_seen": False}
 PLAIN = {"item-features": "--no-item-features", "loss": "--loss softmax"}
 
 
@@ -42,7 +43,7 @@ def model_settings(path: Path) -> flags.Flags:
     with path.open("rb") as file:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
     record = json.loads(header["__metadata__"]["record"])
-    return flags.of_settings({"item_features": False} | record["settings"] | record["training"])
+    return flags.of_settings(BEFORE_THEY_EXISTED | record["settings"] | record["training"])
 
 
 def from_files(path: Path) -> Iterator[Trial]:

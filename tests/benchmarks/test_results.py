@@ -103,6 +103,25 @@ class Results(unittest.TestCase):
         self.assertIn("also has `--lr 0.02` against `--lr 0.01`.", page)
         self.assertNotIn("also has", self.block("pairs shop bft sasrec-bft"))
 
+    def test_tags_and_losses_are_told_apart(self):
+        items = {row["item"] for row in csv.DictReader(seqrec("export shop.db").splitlines())}
+        Path("items.csv").write_text("item,tags\n" + "".join(f"{i},t{i[-1]}\n" for i in items))
+        seqrec("ingest log.csv --items items.csv -o tags.db")
+        for given in ["", "--no-item-features --loss sampled", "--no-item-features"]:
+            seqrec(f"bench tags.db -o mixed --models sasrec --seeds 1 {TINY} {given}")
+            if "sampled" in given:
+                self.succeeds("collect mixed --hardware x", "mixed")
+                self.assertIn("| 1 | sampled |", self.block("scores tags sasrec", "mixed"))
+        self.succeeds("collect mixed --hardware x", "mixed")
+        self.assertNotRegex(self.block("scores tags sasrec", "mixed"), r"sampled|\+tags")
+        for words, label in [
+            ("tags sasrec+tags", "+tags"),
+            ("loss sasrec:sampled", "loss=sampled"),
+        ]:
+            page = self.block(f"pairs tags {words}", "mixed")
+            self.assertIn(f"`sasrec {label}` minus `sasrec`", page)
+            self.assertNotIn("also has", page)
+
     def test_protocols_give_the_share_left(self):
         page = self.block("protocols shop,shop-split-time markov sasrec")
         before, after = (self.slices("markov", table)[0]["hr@10"]["mean"] for table in (0, 1))

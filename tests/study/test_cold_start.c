@@ -71,37 +71,72 @@ static void a_sweep_can_wait_and_on_validation_reads_no_test(void **state) {
     json_decref(results);
 }
 
-/* Sets a setting in the result of the run with this seed. */
-static void alter(const json_t *results, int64_t seed, const char *key, json_t *value) {
-    sr_phrase path =
-        sr_phrase_of("out/%s/result.json", sr_field_text(run_with_seed(results, seed), "folder"));
-    json_t *record = json_load_file(path.text, 0, NULL);
-    assert_int_equal(json_object_set_new(json_object_get(record, "settings"), key, value), 0);
-    assert_int_equal(json_dump_file(record, path.text, 0), 0);
-    json_decref(record);
+/* Makes "shop.db" again, with one of so many tags on each item. */
+static void tag_shop(int tags) {
+    run_ok("ingest log.csv -o shop.db --replace");
+    outcome events = run_ok("export shop.db");
+    FILE *out = fopen("items.csv", "w");
+    assert_non_null(out);
+    fputs("item,tags\n", out);
+    char item[64];
+    for (const char *line = strchr(events.out, '\n');
+         line && sscanf(line, "\n%*[^,],%63[^,]", item) == 1; line = strchr(line + 1, '\n'))
+        fprintf(out, "%s,t%d\n", item, item[strlen(item) - 1] % tags);
+    fclose(out);
+    run_ok("ingest log.csv -o shop.db --replace --items items.csv");
 }
 
-static void tags_and_losses_are_marked_and_paired(void **state) {
+static void runs_with_tags_are_marked_and_never_compared_in_silence(void **state) {
     (void)state;
-    json_t *first = run_json(SASREC " --seeds 3");
-    alter(first, 2, "item_features", json_true());
-    alter(first, 3, "loss", json_string("gbce"));
-    json_t *results = run_json("report out");
-    json_t *pairs = json_at(results, "tables.0.comparisons");
-    json_t *pair = json_where(pairs, "reason", "tags");
-    assert_string_equal(sr_field_text(pair, "model"), "sasrec +tags");
-    assert_string_equal(sr_field_text(pair, "baseline"), "sasrec");
-    assert_true(sr_field_flag(pair, "tags_differ"));
-    pair = json_where(pairs, "reason", "loss");
+    tag_shop(3);
+    run_ok(SASREC " --seeds 1 --models sasrec,sasrec-bft,markov --no-item-features");
+    assert_int_equal(count_in_file("out/report.html", "+tags"), 0);
+    outcome both = run_ok(SASREC " --seeds 1 --models sasrec,sasrec-bft,markov");
+    assert_contains(both.out, "  sasrec-bft +tags ");
+    json_t *results = run_json("report out --compare 'sasrec +tags,markov'");
+    assert_int_equal(json_array_size(json_at(results, "runs")), 5);
+    json_t *models = json_at(results, "tables.0.models"),
+           *pairs = json_at(results, "tables.0.comparisons");
+    assert_true(sr_field_flag(json_where(models, "label", "sasrec +tags"), "item_features"));
+    assert_false(sr_field_flag(json_where(models, "label", "sasrec"), "item_features"));
+    int unequal = 0, twins = 0;
+    for (size_t i = 0; i < json_array_size(pairs); i++) {
+        json_t *pair = json_array_get(pairs, i);
+        const char *reason = sr_field_text(pair, "reason");
+        bool differ = !strstr(sr_field_text(pair, "model"), "+tags") !=
+                      !strstr(sr_field_text(pair, "baseline"), "+tags");
+        assert_int_equal(sr_field_flag(pair, "tags_differ"), differ);
+        assert_false(differ && !strcmp(reason, "bft"));
+        unequal += differ;
+        twins += !strcmp(reason, "bft") || !strcmp(reason, "tags");
+    }
+    assert_int_equal(twins, 4);
+    assert_int_equal(count_in_file("out/tables.tex", "Their inputs differ"), unequal);
+    /* The finding, and for each metric a chart and a table. */
+    assert_true(
+        count_in_file("out/report.html", "sasrec +tags reads item tags, and markov only ids") >= 5);
+    assert_int_equal(count_in_file("out/report.html", "differ in more than"), 0);
+    assert_int_equal(count_in_file("out/results.csv", ",true,softmax\n"), 2 * 26);
+    json_decref(results);
+
+    /* Other tags make another row, not another seed. */
+    tag_shop(2);
+    results = run_json(SASREC " --seeds 1 --seed 2");
+    assert_int_equal(json_array_size(json_at(results, "tables.0.models")), 6);
+    assert_true(count_in_file("out/results.csv", "sasrec +tags tags-fingerprint=") == 2 * 26);
+    json_decref(results);
+}
+
+static void another_loss_is_named_and_paired_with_the_softmax(void **state) {
+    (void)state;
+    assert_contains(run_ok(SASREC " --seeds 1 --loss gbce --negatives 1").out,
+                    "  sasrec loss=gbce ");
+    json_t *results = run_json(SASREC " --seeds 1");
+    json_t *pair = json_where(json_at(results, "tables.0.comparisons"), "reason", "loss");
     assert_string_equal(sr_field_text(pair, "model"), "sasrec loss=gbce");
     assert_string_equal(sr_field_text(pair, "baseline"), "sasrec");
-    assert_false(sr_field_flag(pair, "tags_differ"));
-    assert_true(
-        count_in_file("out/report.html",
-                      "Their inputs differ: sasrec +tags reads item tags, and sasrec only ids.") >=
-        3);
-    assert_int_equal(count_in_file("out/results.csv", ",true,softmax\n"), 26);
-    json_decref(first);
+    assert_int_equal(count_in_file("out/report.html", "differ in more than"), 0);
+    assert_int_equal(count_in_file("out/results.csv", ",false,gbce\n"), 26);
     json_decref(results);
 }
 
@@ -109,7 +144,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         study_test(the_sweep_equals_evaluations_at_its_penalties),
         study_test(a_sweep_can_wait_and_on_validation_reads_no_test),
-        study_test(tags_and_losses_are_marked_and_paired),
+        study_test(runs_with_tags_are_marked_and_never_compared_in_silence),
+        study_test(another_loss_is_named_and_paired_with_the_softmax),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
