@@ -55,7 +55,9 @@ static sr_status run(sr_call *call, sr_error *error) {
                         .resume = flags.resume ? SR_RESUME : SR_START_AFRESH,
                         .reporter = call->reporter,
                         .from = flags.from,
-                        .given = call->given};
+                        .given = call->given,
+                        .cluster = call->cluster};
+    sr_call_place(call, &options.device);
     if (!flags.from || sr_call_has(call, "model"))
         SR_TRY(sr_model_kind_find(&job.kind, flags.model, error));
     SR_TRY(sr_output_protect(flags.output, call->operands[0], error));
@@ -81,4 +83,5 @@ const sr_command sr_train_command = {"train",
                                      "train a model on a database",
                                      1,
                                      1,
-                                     run};
+                                     run,
+                                     .shared = true};

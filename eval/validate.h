@@ -2,6 +2,7 @@
 #ifndef SEQREC_EVAL_VALIDATE_H
 #define SEQREC_EVAL_VALIDATE_H
 
+#include "cluster/cluster.h"
 #include "features/dataset.h"
 #include "models/scorer.h"
 
@@ -9,7 +10,7 @@
  * Unless `most_users` is 0, scores at most so many users: the same ones at every call. */
 sr_status sr_validate(double *ndcg, const sr_model *model, const sr_dataset *dataset,
                       int64_t most_users, const sr_device *device, const sr_reporter *reporter,
-                      sr_error *error);
+                      sr_cluster *cluster, sr_error *error);
 
 /* Warns if many of those targets are misses whatever the model does. */
 sr_status sr_validation_warn(const sr_dataset *dataset, const sr_reporter *reporter,

@@ -121,7 +121,7 @@ sr_status sr_run_try(double *ndcg, sr_run *run, sr_error *error) {
     *ndcg = recorded_validation(run);
     if (status == SR_OK && isnan(*ndcg))
         status = sr_validate(ndcg, ready.model, run->venue->dataset, 0, &ready.device,
-                             run->venue->reporter, error);
+                             run->venue->reporter, NULL, error);
     unload(&ready);
     return status;
 }

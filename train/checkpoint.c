@@ -1,8 +1,5 @@
 #include "train/checkpoint.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static const sr_file_format FORMAT = {"seqrec-checkpoint", "checkpoint", 2};
 
 enum { MOST_TENSORS = 3 };
@@ -37,45 +34,30 @@ sr_status sr_checkpoint_write(const char *path, const sr_checkpoint *checkpoint,
     return status;
 }
 
-static sr_status compare_runs(const json_t *old, const json_t *new, sr_error *error) {
-    const char *name;
-    json_t *value;
-    json_object_foreach((json_t *)new, name, value) {
-        json_t *before = json_object_get(old, name);
-        if (json_is_object(value)) {
-            SR_TRY(compare_runs(before, value, error));
-        } else if (strcmp(name, "epochs") != 0 && !json_equal(before, value)) {
-            size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(9);
-            char *was = json_dumps(before, flags), *is = json_dumps(value, flags);
-            sr_error_set(error, "its %s is %s, not %s", name, was ? was : "missing", is ? is : "?");
-            free(was);
-            free(is);
-            return SR_FAILED;
-        }
-    }
-    return SR_OK;
+static bool unpack(sr_checkpoint *checkpoint) {
+    sr_fit_state *state = &checkpoint->state;
+    return json_unpack(checkpoint->file.record, "{so s?o sI so sI sI sF sI sI sF sF}", "run",
+                       &checkpoint->run, "search", &checkpoint->search, "chosen_epochs",
+                       &checkpoint->chosen_epochs, "epochs", &state->epochs, "step", &state->step,
+                       "best_epoch", &state->best_epoch, "best_score", &state->best_score,
+                       "windows", &state->windows, "targets", &state->targets, "loss_total",
+                       &state->loss_total, "seconds", &state->seconds) == 0;
 }
 
 sr_status sr_checkpoint_read(sr_checkpoint *checkpoint, const char *path, const json_t *run,
                              sr_error *error) {
     *checkpoint = (sr_checkpoint){0};
     SR_TRY(sr_tensor_file_read(&checkpoint->file, path, &FORMAT, error));
-    sr_fit_state *state = &checkpoint->state;
-    if (json_unpack(checkpoint->file.record, "{so s?o sI so sI sI sF sI sI sF sF}", "run",
-                    &checkpoint->run, "search", &checkpoint->search, "chosen_epochs",
-                    &checkpoint->chosen_epochs, "epochs", &state->epochs, "step", &state->step,
-                    "best_epoch", &state->best_epoch, "best_score", &state->best_score, "windows",
-                    &state->windows, "targets", &state->targets, "loss_total", &state->loss_total,
-                    "seconds", &state->seconds) != 0 ||
-        !json_is_array(state->epochs) || state->windows < 0 || state->step < 0 ||
-        state->step > INT32_MAX * 256LL)
+    const sr_fit_state *state = &checkpoint->state;
+    if (!unpack(checkpoint) || !json_is_array(state->epochs) || state->windows < 0 ||
+        state->step < 0 || state->step > INT32_MAX * 256LL)
         return SR_FAIL(error, "the checkpoint %s is damaged; train without --resume", path);
     if (json_object_get(checkpoint->run, "from") && !json_object_get(run, "from"))
         return SR_FAIL(
             error,
             "the checkpoint %s is of a run with --from; give it again, or train without --resume",
             path);
-    if (compare_runs(checkpoint->run, run, error) != SR_OK)
+    if (!sr_records_match(checkpoint->run, run, "epochs", error))
         return SR_FAIL(error,
                        "the checkpoint %s is of another run: %s; give the same data and "
                        "settings, or train without --resume",
@@ -90,6 +72,19 @@ sr_status sr_checkpoint_read(sr_checkpoint *checkpoint, const char *path, const 
     return SR_OK;
 }
 
+sr_status sr_checkpoint_share(sr_checkpoint *checkpoint, sr_cluster *cluster, sr_error *error) {
+    if (!cluster)
+        return SR_OK;
+    json_t *record;
+    SR_TRY(sr_cluster_broadcast_json(cluster, &record, checkpoint->file.record, error));
+    if (sr_cluster_leads(cluster)) {
+        json_decref(record);
+        return SR_OK;
+    }
+    checkpoint->file.record = record;
+    return !record || unpack(checkpoint) ? SR_OK : SR_FAIL(error, "the checkpoint came damaged");
+}
+
 static sr_status copy_tensors(const sr_optimiser_state *optimiser, float *best,
                               const sr_checkpoint *checkpoint, sr_error *error) {
     sr_stored tensors[MOST_TENSORS];
@@ -102,11 +97,16 @@ static sr_status copy_tensors(const sr_optimiser_state *optimiser, float *best,
 }
 
 sr_status sr_checkpoint_copy(const sr_optimiser_state *optimiser, float *best,
-                             const sr_checkpoint *checkpoint, sr_error *error) {
-    if (copy_tensors(optimiser, best, checkpoint, error) != SR_OK)
+                             const sr_checkpoint *checkpoint, sr_cluster *cluster,
+                             sr_error *error) {
+    if (sr_cluster_leads(cluster) && copy_tensors(optimiser, best, checkpoint, error) != SR_OK)
         return SR_FAIL(error, "cannot use the checkpoint: %s; train without --resume",
                        error->message);
-    return SR_OK;
+    int64_t bytes = optimiser->count * (int64_t)sizeof(float);
+    SR_TRY(sr_cluster_broadcast(cluster, optimiser->blocks, SR_STATE_BLOCKS * bytes, error));
+    SR_TRY(sr_cluster_broadcast(cluster, best, bytes, error));
+    return sr_cluster_broadcast(cluster, optimiser->last_steps,
+                                optimiser->rows * (int64_t)sizeof(int64_t), error);
 }
 
 void sr_checkpoint_free(sr_checkpoint *checkpoint) {

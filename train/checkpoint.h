@@ -35,9 +35,13 @@ sr_status sr_checkpoint_write(const char *path, const sr_checkpoint *checkpoint,
 sr_status sr_checkpoint_read(sr_checkpoint *checkpoint, const char *path, const json_t *run,
                              sr_error *error);
 
-/* Fills the arrays that sr_checkpoint_write took. */
+/* Gives the other ranks, whose checkpoints are zeroed, the record of the one that the leader has
+ * read, if it has read any. */
+sr_status sr_checkpoint_share(sr_checkpoint *checkpoint, sr_cluster *cluster, sr_error *error);
+
+/* Fills the arrays that sr_checkpoint_write took, on every rank, from the leader's file. */
 sr_status sr_checkpoint_copy(const sr_optimiser_state *optimiser, float *best,
-                             const sr_checkpoint *checkpoint, sr_error *error);
+                             const sr_checkpoint *checkpoint, sr_cluster *cluster, sr_error *error);
 
 void sr_checkpoint_free(sr_checkpoint *checkpoint);
 

@@ -20,6 +20,7 @@ typedef struct fitting {
     sr_model *model;
     sr_checkpoint *progress;
     sr_fit_state *state;
+    sr_cluster *cluster;
     sr_windows windows;
     sr_optimiser *optimiser;
     float *best; /* The weights of the best epoch. */
@@ -44,7 +45,8 @@ static uint64_t draw_key(const fitting *fit, uint64_t purpose, int64_t counter) 
 }
 
 static sr_status diverged(const fitting *fit, const char *sign, sr_error *error) {
-    remove(fit->plan->checkpoint_path); /* Going on from it would only diverge again. */
+    if (sr_cluster_leads(fit->cluster))
+        remove(fit->plan->checkpoint_path); /* Going on from it would only diverge again. */
     return SR_FAIL(error, "training diverged in epoch %lld: %s; lower --lr",
                    (long long)epochs_done(fit) + 1, sign);
 }
@@ -57,6 +59,8 @@ static sr_status read_loss(fitting *fit, sr_error *error) {
 
 static sr_status write_checkpoint(fitting *fit, sr_error *error) {
     SR_TRY(read_loss(fit, error));
+    if (!sr_cluster_leads(fit->cluster))
+        return SR_OK;
     sr_optimiser_state state;
     SR_TRY(sr_optimiser_lend(&state, fit->optimiser, error));
     return sr_checkpoint_write(fit->plan->checkpoint_path, fit->progress, &state, fit->best, error);
@@ -83,8 +87,8 @@ static sr_status take_steps(fitting *fit, sr_error *error) {
     double start = sr_clock_seconds() - state->seconds, shown = state->seconds;
     sr_windows_shuffle(&fit->windows, draw_key(fit, ORDER_KEY, epochs_done(fit)));
     while (state->windows < fit->windows.count) {
-        if (sr_report_should_stop(fit->plan->reporter))
-            return SR_STOPPED;
+        bool stop = sr_report_should_stop(fit->plan->reporter);
+        SR_TRY(sr_cluster_agree(fit->cluster, stop ? SR_STOP(error, "stopped") : SR_OK, error));
         int64_t end = sr_min(state->windows + fit->plan->settings.batch, fit->windows.count),
                 targets = 0;
         state->step++;
@@ -93,7 +97,7 @@ static sr_status take_steps(fitting *fit, sr_error *error) {
         state->windows = end;
         state->targets += targets;
         bool due = end == fit->windows.count || state->seconds - shown > PROGRESS_SECONDS;
-        if (due)
+        if (due || fit->cluster) /* Ranks must all find a divergence at the same step. */
             SR_TRY(read_loss(fit, error));
         state->seconds = sr_clock_seconds() - start;
         if (due) {
@@ -128,7 +132,7 @@ static sr_status finish_epoch(fitting *fit, sr_error *error) {
     bool validates = every && (epoch % every == 0 || epoch == plan->settings.epochs);
     if (validates)
         SR_TRY(sr_validate(&score, fit->model, plan->dataset, plan->settings.valid_users,
-                           plan->device, plan->reporter, error));
+                           plan->device, plan->reporter, fit->cluster, error));
     bool best = validates && (!state->best_epoch || score > state->best_score);
     if (best) {
         state->best_epoch = epoch;
@@ -191,7 +195,7 @@ static void reopen_last_epoch(fitting *fit) {
 static sr_status resume(fitting *fit, sr_checkpoint *checkpoint, sr_error *error) {
     sr_optimiser_state state;
     SR_TRY(sr_optimiser_lend(&state, fit->optimiser, error));
-    SR_TRY(sr_checkpoint_copy(&state, fit->best, checkpoint, error));
+    SR_TRY(sr_checkpoint_copy(&state, fit->best, checkpoint, fit->cluster, error));
     json_decref(fit->state->epochs);
     *fit->state = checkpoint->state;
     json_incref(fit->state->epochs);
@@ -206,16 +210,18 @@ static sr_status resume(fitting *fit, sr_checkpoint *checkpoint, sr_error *error
 
 /* The system grants more memory than it has, and kills the process that comes to use it. */
 static sr_status check_memory(const fitting *fit, sr_error *error) {
-    double needed, limit = sr_memory_limit();
+    int neighbours = fit->cluster ? fit->cluster->neighbours : 1;
+    double needed, limit = sr_memory_share(neighbours);
     SR_TRY(sr_optimiser_measure(&needed, fit->optimiser, error));
     /* The model's weights, and those of the best epoch. */
     needed += sr_memory_used() + 2 * (double)fit->model->weights.count * sizeof(float);
     if (needed <= limit)
         return SR_OK;
     return SR_FAIL(error,
-                   "training would need %.1f GB of memory, and there is %.1f GB; lower --dim, "
+                   "training would need %.1f GB of memory, and there is %.1f GB%s; lower --dim, "
                    "--layers, --max-len or --threads, or raise --min-count",
-                   needed / 1e9, limit / 1e9);
+                   needed / 1e9, limit / 1e9,
+                   neighbours > 1 ? " for each rank on the machine" : "");
 }
 
 /* Leaves id parts in the items' table. */
@@ -235,6 +241,21 @@ static void start_weights(fitting *fit) {
     sr_model_clear_unused_ids(model, plan->tags);
 }
 
+static void announce(const fitting *fit) {
+    const sr_fit_plan *plan = fit->plan;
+    int size = sr_cluster_size(fit->cluster);
+    char ranks[32] = "";
+    if (size > 1)
+        snprintf(ranks, sizeof ranks, "%d ranks, the first with ", size);
+    sr_report_note(plan->reporter, "training %s: %lld parameters, %lld windows, on %s%s",
+                   fit->model->kind->name, (long long)sr_weights_total(&fit->model->weights),
+                   (long long)fit->windows.count, ranks, plan->device->name);
+    if (plan->settings.batch < size)
+        sr_report_warning(plan->reporter,
+                          "--batch %lld counts windows over all ranks, so some of the %d are idle",
+                          (long long)plan->settings.batch, size);
+}
+
 static sr_status prepare(fitting *fit, sr_error *error) {
     const sr_fit_plan *plan = fit->plan;
     sr_model *model = fit->model;
@@ -249,27 +270,30 @@ static sr_status prepare(fitting *fit, sr_error *error) {
     SR_TRY(sr_windows_cut(&fit->windows, &training, &rules, error));
     if (!fit->windows.count)
         return SR_FAIL(error, "there is nothing to learn from: no user has two training events");
-    sr_course course = {model, plan->tags, &fit->windows, &plan->settings, plan->device};
+    sr_course course = {model,           plan->tags,   &fit->windows,
+                        &plan->settings, plan->device, plan->exchange};
     SR_TRY(sr_optimiser_create(&fit->optimiser, &course, error));
     SR_TRY(check_memory(fit, error));
     if (plan->settings.eval_every)
         SR_TRY(sr_validation_warn(plan->dataset, plan->reporter, error));
     SR_TRY(sr_weights_allocate(&model->weights, error));
     start_weights(fit);
+    /* Another machine's mathematical library might round them differently. */
+    SR_TRY(sr_cluster_broadcast(fit->cluster, model->weights.values,
+                                model->weights.count * (int64_t)sizeof(float), error));
     SR_TRY(sr_optimiser_start(fit->optimiser, error));
     fit->best = sr_allocate(model->weights.count, sizeof(float));
     if (!fit->best || !fit->state->epochs)
         return SR_NO_MEMORY(error);
-    sr_report_note(plan->reporter, "training %s: %lld parameters, %lld windows, on %s",
-                   model->kind->name, (long long)sr_weights_total(&model->weights),
-                   (long long)fit->windows.count, plan->device->name);
+    announce(fit);
     return plan->resumed ? resume(fit, plan->resumed, error) : SR_OK;
 }
 
 sr_status sr_fit(sr_model *model, sr_checkpoint *progress, const sr_fit_plan *plan,
                  sr_error *error) {
     progress->state = (sr_fit_state){json_array()};
-    fitting fit = {plan, model, progress, &progress->state};
+    fitting fit = {plan, model, progress, &progress->state,
+                   plan->exchange ? plan->exchange->cluster : NULL};
     sr_status status = prepare(&fit, error);
     if (status == SR_OK)
         status = run_epochs(&fit, error);

@@ -15,6 +15,7 @@ typedef struct sr_fit_plan {
     const sr_reporter *reporter;
     const char *checkpoint_path;
     sr_checkpoint *resumed; /* Where to go on from, or NULL. The fit frees it once it is read. */
+    sr_exchange *exchange;  /* NULL unless several ranks fit together. Only their leader writes. */
 } sr_fit_plan;
 
 /* Gives the model the weights of its best epoch, or of its last without validation. `progress` is

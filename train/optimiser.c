@@ -7,7 +7,6 @@
 enum {
     SHARD_TOKENS = 400, /* On the host, the most that a shard has on average. */
     MIN_PADDING = 128,
-    LOSS_FLOATS = 16,
 };
 
 typedef struct lane {
@@ -16,7 +15,7 @@ typedef struct lane {
 } lane;
 
 typedef struct recording {
-    int64_t tokens, picks;
+    int64_t tokens, picks, room;
     void *work;
 } recording;
 
@@ -48,12 +47,18 @@ static int64_t padded(int64_t size) {
     return sr_round_up(size, padding_unit(size));
 }
 
+static sr_cluster *cluster_of(const sr_optimiser *optimiser) {
+    return optimiser->course.exchange ? optimiser->course.exchange->cluster : NULL;
+}
+
 static sr_batch_size capacity_of(const sr_optimiser *optimiser) {
     const sr_windows *windows = optimiser->windows;
     int64_t window = windows->rules.tokens;
     int64_t sequences = sr_min(optimiser->course.settings->batch, windows->count);
     int64_t tokens = sr_min(sequences * window, windows->tokens);
+    tokens = sr_min(tokens, tokens / sr_cluster_size(cluster_of(optimiser)) + 1 + window);
     if (optimiser->device->backend.record) {
+        sequences = sr_min(sequences, tokens);
         sequences += padding_unit(tokens) / window + 1; /* These hold the padding. */
         tokens = padded(tokens);
     } else {
@@ -81,7 +86,7 @@ static void aim(sr_optimiser *optimiser) {
     update->average = state + SR_STATE_AVERAGE * layout->count;
     for (int i = 0; i < update->lanes && optimiser->lanes[i].network; i++)
         sr_network_redirect(optimiser->lanes[i].network,
-                            update->gradients + i * (layout->count + LOSS_FLOATS));
+                            update->gradients + i * (layout->count + SR_LOSS_FLOATS));
 }
 
 /* Returns the bytes that it took, from `memory` or, if that is NULL, from nowhere. */
@@ -93,7 +98,8 @@ static int64_t place(sr_optimiser *optimiser, void *memory) {
     if (sr_course_samples(&optimiser->course))
         sr_lazy_place(&optimiser->lazy, optimiser->state, &arena);
     sr_syllabus_place(optimiser->syllabus, &arena);
-    update->gradients = sr_arena_take(&arena, update->lanes * (most + LOSS_FLOATS), sizeof(float));
+    update->gradients =
+        sr_arena_take(&arena, update->lanes * (most + SR_LOSS_FLOATS), sizeof(float));
     update->schedule = sr_arena_take(&arena, 1, sizeof(sr_schedule));
     update->loss_total = sr_arena_take(&arena, 1, sizeof(double));
     return arena.used;
@@ -199,21 +205,36 @@ typedef struct step_batch {
     float weight; /* Of each target. */
 } step_batch;
 
-/* Packs the windows whose middle token lies in the `shard`th of `shards` equal runs of the tokens.
- */
-static void pack_shard(sr_batch *packed, const sr_windows *windows, const step_batch *batch,
-                       int64_t shard, int64_t shards) {
-    sr_batch_clear(packed);
+/* The windows whose middle token lies in the `part`th of `parts` equal runs of the tokens. */
+static step_batch part_of(const step_batch *batch, const sr_windows *windows, int64_t part,
+                          int64_t parts) {
+    step_batch own = *batch;
+    own.tokens = 0;
     int64_t before = 0;
-    for (int64_t place = batch->first; place < batch->end; place++) {
-        int64_t tokens = sr_windows_tokens(windows, place);
-        int64_t owner = (before + tokens / 2) * shards / batch->tokens;
-        if (owner > shard)
+    for (own.end = batch->first; own.end < batch->end; own.end++) {
+        int64_t tokens = sr_windows_tokens(windows, own.end);
+        int64_t owner = (before + tokens / 2) * parts / batch->tokens;
+        if (owner > part)
             break;
-        if (owner == shard)
-            sr_windows_pack(packed, windows, place, batch->key, batch->weight);
+        if (owner < part)
+            own.first++;
+        else
+            own.tokens += tokens;
         before += tokens;
     }
+    return own;
+}
+
+/* This rank's windows. There may be none. */
+static step_batch share_of(const step_batch *batch, const sr_optimiser *optimiser) {
+    const sr_cluster *cluster = cluster_of(optimiser);
+    return cluster ? part_of(batch, optimiser->windows, cluster->rank, cluster->size) : *batch;
+}
+
+static void pack(sr_batch *packed, const sr_windows *windows, step_batch batch) {
+    sr_batch_clear(packed);
+    for (int64_t place = batch.first; place < batch.end; place++)
+        sr_windows_pack(packed, windows, place, batch.key, batch.weight);
 }
 
 /* `room` is as for sr_syllabus_choose. */
@@ -226,14 +247,15 @@ static void begin_lesson(sr_optimiser *optimiser, const step_batch *batch, int64
 
 static void step_in_shards(sr_optimiser *optimiser, const step_batch *batch) {
     begin_lesson(optimiser, batch, 0);
-    const sr_device *device = optimiser->device;
-    int lanes = device->lanes;
-    int64_t each = sr_round_up(batch->tokens, lanes * SHARD_TOKENS) / (lanes * SHARD_TOKENS);
+    int lanes = optimiser->device->lanes;
+    step_batch share = share_of(batch, optimiser);
+    int64_t each = sr_round_up(share.tokens, lanes * SHARD_TOKENS) / (lanes * SHARD_TOKENS);
 #pragma omp parallel for schedule(static, 1) num_threads(lanes)
     for (int i = 0; i < lanes; i++) {
         lane *own = &optimiser->lanes[i];
         for (int64_t shard = i * each; shard < (i + 1) * each; shard++) {
-            pack_shard(&own->batch, optimiser->windows, batch, shard, lanes * each);
+            pack(&own->batch, optimiser->windows,
+                 part_of(&share, optimiser->windows, shard, lanes * each));
             if (!own->batch.size.picks)
                 continue;
             sr_syllabus_renumber(&own->batch, optimiser->syllabus);
@@ -241,30 +263,38 @@ static void step_in_shards(sr_optimiser *optimiser, const step_batch *batch) {
             sr_network_run(own->network);
         }
     }
-    device->backend.update(device->state, &optimiser->update);
 }
 
+/* A rank's update waits for the other ranks, so it is no part of the recording. */
 static void issue_step(void *context) {
     sr_optimiser *optimiser = context;
     sr_network_run(optimiser->lanes->network);
-    optimiser->device->backend.update(optimiser->device->state, &optimiser->update);
+    if (!optimiser->course.exchange)
+        optimiser->device->backend.update(optimiser->device->state, &optimiser->update);
 }
 
 static sr_status step_by_replay(sr_optimiser *optimiser, const step_batch *batch, sr_error *error) {
     const sr_device *device = optimiser->device;
     sr_batch *packed = &optimiser->lanes->batch;
-    pack_shard(packed, optimiser->windows, batch, 0, 1);
+    /* The lesson is that of the whole batch, so that all ranks lay their gradients out alike. */
+    int64_t room = sr_course_samples(&optimiser->course)
+                       ? padded(batch->tokens) + optimiser->course.settings->batch
+                       : 0;
+    begin_lesson(optimiser, batch, room);
+    pack(packed, optimiser->windows, share_of(batch, optimiser));
+    if (!packed->size.picks)
+        return SR_OK;
     sr_batch_size size = optimiser->capacity;
     size.tokens = padded(packed->size.tokens);
     size.picks = padded(packed->size.picks);
-    begin_lesson(optimiser, batch, size.tokens + size.sequences);
     sr_syllabus_renumber(packed, optimiser->syllabus);
     sr_batch_pad(packed, size);
     sr_network_load(optimiser->lanes->network, packed);
 
     int64_t at = 0;
     while (at < optimiser->recording_count && (optimiser->recordings[at].tokens != size.tokens ||
-                                               optimiser->recordings[at].picks != size.picks))
+                                               optimiser->recordings[at].picks != size.picks ||
+                                               optimiser->recordings[at].room != room))
         at++;
     if (at == optimiser->recording_count) {
         SR_TRY(sr_reserve(&optimiser->recordings, &optimiser->recording_capacity, at + 1,
@@ -275,7 +305,7 @@ static sr_status step_by_replay(sr_optimiser *optimiser, const step_batch *batch
             return SR_FAIL(error, "cannot record a step on %s", device->name);
         }
         optimiser->recordings[optimiser->recording_count++] =
-            (recording){size.tokens, size.picks, work};
+            (recording){size.tokens, size.picks, room, work};
     }
     device->backend.replay(device->state, optimiser->recordings[at].work);
     return SR_OK;
@@ -301,6 +331,11 @@ sr_status sr_optimiser_step(int64_t *targets, sr_optimiser *optimiser, int64_t s
         SR_TRY(step_by_replay(optimiser, &batch, error));
     else
         step_in_shards(optimiser, &batch);
+    sr_exchange *exchange = optimiser->course.exchange;
+    if (exchange)
+        SR_TRY(sr_exchange_sum(exchange, &optimiser->update, error));
+    if (exchange || !device->backend.record)
+        device->backend.update(device->state, &optimiser->update);
     if (sr_course_samples(&optimiser->course))
         sr_lazy_return(&optimiser->lazy, step);
     return SR_OK;

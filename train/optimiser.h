@@ -2,7 +2,9 @@
  *
  * On the host, a batch is cut into shards that stay in cache, and each lane runs its own run of
  * them with its own gradients; the lanes meet only for the update. On a GPU, the batch is padded to
- * one of a few sizes, and the step recorded for that size is replayed. */
+ * one of a few sizes, and the step recorded for that size is replayed.
+ *
+ * The ranks of a cluster each take a run of the batch's windows, and meet before the update. */
 #ifndef SEQREC_TRAIN_OPTIMISER_H
 #define SEQREC_TRAIN_OPTIMISER_H
 

@@ -7,6 +7,7 @@
 
 #include "features/windows.h"
 #include "models/network.h"
+#include "train/exchange.h"
 #include "train/options.h"
 
 /* What a fit works on. All that it points to must outlive whatever is made from it. */
@@ -16,6 +17,7 @@ typedef struct sr_course {
     const sr_windows *windows;
     const sr_train_settings *settings;
     const sr_device *device;
+    sr_exchange *exchange; /* NULL unless several ranks share each step. */
 } sr_course;
 
 static inline bool sr_course_samples(const sr_course *course) {

@@ -1,5 +1,6 @@
 #include "train/train.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,6 +14,8 @@
 typedef struct run {
     const sr_train_job *job;
     sr_device device;
+    sr_exchange exchange;
+    json_t *devices; /* The name of each rank's. */
     char *checkpoint_path;
     sr_checkpoint progress, resumed;
     sr_dataset *held_out;
@@ -40,6 +43,8 @@ static sr_status create_model(run *work, const sr_dataset *dataset, sr_error *er
 static sr_status find_checkpoint(run *work, sr_error *error) {
     const sr_train_job *job = work->job;
     const char *path = work->checkpoint_path;
+    sr_output_sweep(path);
+    SR_TRY(sr_output_probe(path, error));
     if (access(path, F_OK) != 0) {
         if (job->resume == SR_RESUME)
             sr_report_warning(job->reporter, "there is no %s to resume; starting afresh", path);
@@ -52,8 +57,6 @@ static sr_status find_checkpoint(run *work, sr_error *error) {
     sr_status status = sr_checkpoint_read(&work->resumed, path, work->progress.run, error);
     if (status != SR_OK)
         sr_checkpoint_free(&work->resumed);
-    work->progress.search = json_incref(work->resumed.search);
-    work->progress.chosen_epochs = work->resumed.chosen_epochs;
     return job->resume == SR_RESUME ? status : SR_OK;
 }
 
@@ -67,7 +70,8 @@ static sr_status fit(run *work, const sr_dataset *dataset, sr_train_settings set
                         &work->device,
                         work->job->reporter,
                         work->checkpoint_path,
-                        work->resumed.run ? &work->resumed : NULL};
+                        work->resumed.run ? &work->resumed : NULL,
+                        work->job->cluster ? &work->exchange : NULL};
     SR_TRY(sr_fit(work->model, &work->progress, &plan, error));
     sr_fit_state *state = &work->progress.state;
     if (!settings.eval_every)
@@ -92,9 +96,11 @@ static sr_status train_encoder(run *work, sr_error *error) {
     sr_settings_reset(sr_train_settings_table, &settings);
     SR_TRY(sr_settings_from_json((sr_settings[]){{sr_train_settings_table, &settings}, {0}},
                                  json_object_get(work->progress.run, "training"), error));
-    sr_output_sweep(work->checkpoint_path);
-    SR_TRY(sr_output_probe(work->checkpoint_path, error));
-    SR_TRY(find_checkpoint(work, error));
+    if (sr_cluster_leads(job->cluster))
+        SR_TRY(find_checkpoint(work, error));
+    SR_TRY(sr_checkpoint_share(&work->resumed, job->cluster, error));
+    work->progress.search = json_incref(work->resumed.search);
+    work->progress.chosen_epochs = work->resumed.chosen_epochs;
     if (job->dataset->protocol.split == SR_SPLIT_NONE && settings.eval_every) {
         if (!work->progress.search)
             SR_TRY(search_epochs(work, settings, error));
@@ -126,16 +132,19 @@ static json_t *summarise(const run *work) {
             seconds +=
                 json_number_value(json_object_get(json_array_get(fits[i], epoch), "train_seconds"));
     json_t *best = json_array_get(state->epochs, (size_t)state->best_epoch - 1);
-    return json_pack("{ss ss sI sO? sb sI sO? sf sO sO*}", "model", work->kind->name, "device",
-                     work->device.name, "parameters",
-                     (json_int_t)sr_weights_total(&work->model->weights), "loss",
-                     work->kind->encoder
-                         ? json_object_get(json_object_get(work->progress.run, "training"), "loss")
-                         : NULL,
-                     "item_features", work->model->tags.names.count > 0, "best_epoch",
-                     state->best_epoch, "valid_ndcg@10", json_object_get(best, "valid_ndcg@10"),
-                     "train_seconds", seconds, "epochs", state->epochs, "search_epochs",
-                     work->progress.search);
+    const sr_exchange *exchange = &work->exchange;
+    return json_pack(
+        "{ss ss si sO sI sf sI sO? sb sI sO? sf sO sO*}", "model", work->kind->name, "device",
+        work->device.name, "ranks", sr_cluster_size(exchange->cluster), "devices", work->devices,
+        "bytes_per_step", (json_int_t)(exchange->bytes / sr_max(exchange->steps, 1)),
+        "exchange_seconds", exchange->seconds, "parameters",
+        (json_int_t)sr_weights_total(&work->model->weights), "loss",
+        work->kind->encoder
+            ? json_object_get(json_object_get(work->progress.run, "training"), "loss")
+            : NULL,
+        "item_features", work->model->tags.names.count > 0, "best_epoch", state->best_epoch,
+        "valid_ndcg@10", json_object_get(best, "valid_ndcg@10"), "train_seconds", seconds, "epochs",
+        state->epochs, "search_epochs", work->progress.search);
 }
 
 static sr_status make_record(run *work, sr_error *error) {
@@ -153,18 +162,35 @@ static sr_status make_record(run *work, sr_error *error) {
                      : SR_OK;
 }
 
-static sr_status train(json_t **summary, run *work, sr_error *error) {
-    const sr_train_job *job = work->job;
-    SR_TRY(sr_output_probe(job->path, error));
-    char *path;
-    if (asprintf(&path, "%s.checkpoint", job->path) < 0)
+static sr_status list_devices(run *work, sr_error *error) {
+    sr_cluster *cluster = work->job->cluster;
+    int size = sr_cluster_size(cluster);
+    char(*names)[sizeof work->device.name] = sr_allocate(size, sizeof *names);
+    if (!names)
         return SR_NO_MEMORY(error);
-    work->checkpoint_path = path;
-    SR_TRY(sr_device_open(&work->device, &job->options->device, error));
-    sr_device_warn(&work->device, job->reporter);
-    SR_TRY(make_record(work, error));
-    SR_TRY(work->kind->encoder ? train_encoder(work, error) : train_baseline(work, error));
+    snprintf(names[cluster ? cluster->rank : 0], sizeof *names, "%s", work->device.name);
+    sr_status status =
+        sr_cluster_reduce(cluster, names, size * (int64_t)sizeof *names, SR_MERGE_BYTES, error);
+    work->devices = json_array();
+    for (int rank = 0; rank < size && status == SR_OK; rank++)
+        if (json_array_append_new(work->devices, json_string(names[rank])) != 0)
+            status = SR_NO_MEMORY(error);
+    free(names);
+    return status;
+}
 
+/* The data come first, since settings are chosen by them. A rank left without its GPU would hold
+ * all the others to its pace. */
+static sr_status compare_ranks(const run *work, sr_error *error) {
+    json_t *record = work->progress.run;
+    json_t *facts = json_pack(
+        "{sO sO sb ss}", "fingerprint", json_object_get(record, "fingerprint"), "record", record,
+        "from", work->job->from != NULL, "device", work->device.on_host ? "cpu" : "cuda");
+    return sr_cluster_compare(work->job->cluster, facts, error);
+}
+
+static sr_status save(run *work, sr_error *error) {
+    const sr_train_job *job = work->job;
     json_t *outcome =
         json_pack("{sI sI ss}", "best_epoch", work->progress.state.best_epoch, "logged_items",
                   (json_int_t)work->model->logged_items, "seqrec_version", SEQREC_VERSION);
@@ -175,6 +201,25 @@ static sr_status train(json_t **summary, run *work, sr_error *error) {
     SR_TRY(sr_model_save(work->model, job->path, error));
     if (work->kind->encoder)
         unlink(work->checkpoint_path);
+    return SR_OK;
+}
+
+static sr_status train(json_t **summary, run *work, sr_error *error) {
+    const sr_train_job *job = work->job;
+    if (sr_cluster_leads(job->cluster))
+        SR_TRY(sr_output_probe(job->path, error));
+    char *path;
+    if (asprintf(&path, "%s.checkpoint", job->path) < 0)
+        return SR_NO_MEMORY(error);
+    work->checkpoint_path = path;
+    SR_TRY(sr_device_open(&work->device, &job->options->device, error));
+    sr_device_warn(&work->device, job->reporter);
+    SR_TRY(make_record(work, error));
+    SR_TRY(compare_ranks(work, error));
+    SR_TRY(list_devices(work, error));
+    SR_TRY(work->kind->encoder ? train_encoder(work, error) : train_baseline(work, error));
+    if (sr_cluster_leads(job->cluster))
+        SR_TRY(save(work, error));
     *summary = summarise(work);
     return *summary ? SR_OK : SR_NO_MEMORY(error);
 }
@@ -182,6 +227,7 @@ static sr_status train(json_t **summary, run *work, sr_error *error) {
 sr_status sr_train(json_t **summary, const sr_train_job *job, sr_error *error) {
     *summary = NULL;
     run work = {job};
+    work.exchange = (sr_exchange){job->cluster, &work.device};
     sr_status status = train(summary, &work, error);
     sr_model_free(work.model);
     sr_model_free(work.earlier);
@@ -191,6 +237,8 @@ sr_status sr_train(json_t **summary, const sr_train_job *job, sr_error *error) {
     json_decref(work.progress.run);
     json_decref(work.progress.search);
     json_decref(work.progress.state.epochs);
+    json_decref(work.devices);
+    sr_exchange_free(&work.exchange);
     free(work.checkpoint_path);
     sr_device_close(&work.device);
     return status;

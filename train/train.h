@@ -2,6 +2,7 @@
 #ifndef SEQREC_TRAIN_TRAIN_H
 #define SEQREC_TRAIN_TRAIN_H
 
+#include "cluster/cluster.h"
 #include "train/options.h"
 
 typedef enum sr_resume {
@@ -20,14 +21,16 @@ typedef struct sr_train_job {
     const sr_reporter *reporter;
     const char *from;    /* The file of a model to go on from, or NULL. */
     const json_t *given; /* With `from`: an object whose keys name the settings that were given. */
+    sr_cluster *cluster; /* Its ranks share each step. Only the leader reads or writes at `path`. */
 } sr_train_job;
 
 /* Returns SR_STOPPED, after a checkpoint, when the reporter asks. On success `*summary` is a new
  * object:
- *   {"model", "device", "parameters", "loss", "item_features", "best_epoch", "valid_ndcg@10",
- * "train_seconds", "epochs": [{"epoch", "loss", "targets", "train_seconds", "valid_ndcg@10",
- * "valid_seconds"}]} A validation score is null where there was none. A baseline has no epochs, and
- * best_epoch 0. Under --split none, "search_epochs" are those that chose the number of epochs. */
+ *   {"model", "device", "ranks", "devices", "bytes_per_step", "exchange_seconds", "parameters",
+ *    "loss", "item_features", "best_epoch", "valid_ndcg@10", "train_seconds",
+ *    "epochs": [{"epoch", "loss", "targets", "train_seconds", "valid_ndcg@10", "valid_seconds"}]}
+ * A validation score is null where there was none. A baseline has no epochs, and best_epoch 0.
+ * Under --split none, "search_epochs" are those that chose the number of epochs. */
 sr_status sr_train(json_t **summary, const sr_train_job *job, sr_error *error);
 
 #endif

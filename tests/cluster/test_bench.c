@@ -46,7 +46,7 @@ static void a_signal_to_one_rank_stops_all(void **state) {
     (void)state;
     use_ranks(2);
     pid_t job = start_ranks(BENCH "shop.db -o out --epochs 1000000 --patience 0");
-    signal_rank(0, "rank 0:   training sasrec", 0);
+    await_report("rank 0:   training sasrec");
     signal_rank(1, "rank 1:   training sasrec", SIGTERM);
     assert_int_equal(finish_seqrec(job), 1);
     assert_int_equal(count_in_file("started.err", "seqrec: stopped; the same command goes on"), 1);

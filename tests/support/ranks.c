@@ -10,8 +10,7 @@
     "env ASAN_OPTIONS=detect_leaks=0 '%s' --allow-run-as-root --timeout 60 --oversubscribe "       \
     "--bind-to none --mca plm isolated --mca ras ^slurm --mca oob_tcp_if_include lo "              \
     "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none "               \
-    "--mca mpi_yield_when_idle 1 --mca odls_base_sigkill_timeout 0 -n %d "                         \
-    "sh -c 'echo $$ >pid.$OMPI_COMM_WORLD_RANK; exec \"$0\" \"$@\"'"
+    "--mca mpi_yield_when_idle 1 --mca odls_base_sigkill_timeout 0 -n %d " NOTING_ID(".")
 
 void use_ranks(int count) {
     if (!SEQREC_MPIRUN[0])
@@ -19,11 +18,15 @@ void use_ranks(int count) {
     launch_with(count ? sr_phrase_of(LAUNCHER, SEQREC_MPIRUN, count).text : "");
 }
 
-void signal_rank(int rank, const char *text, int signal_number) {
+void await_report(const char *text) {
     for (int tries = 0; !count_in_file("started.err", text); tries++) {
         assert_true(tries < 12000);
         usleep(5000);
     }
+}
+
+void signal_rank(int rank, const char *text, int signal_number) {
+    await_report(text);
     char *process = read_file(sr_phrase_of("pid.%d", rank).text, NULL);
     long id = strtol(process, NULL, 10);
     free(process);

@@ -62,7 +62,7 @@ static double score_file(const char *path, const sr_dataset *dataset,
     double score;
     assert_ok(sr_model_load(&model, path, &error));
     assert_ok(sr_device_open(&device, &options->device, &error));
-    assert_ok(sr_validate(&score, model, dataset, 0, &device, NULL, &error));
+    assert_ok(sr_validate(&score, model, dataset, 0, &device, NULL, NULL, &error));
     sr_device_close(&device);
     sr_model_free(model);
     return score;
