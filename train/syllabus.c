@@ -233,15 +233,19 @@ static void describe_items(sr_syllabus *self) {
     send(self, self->lesson.tags.members, staged->tags.members, members);
 }
 
-/* An item with tags has no id part if it has no training events, or by chance. */
+/* The rarer an item, the more often it stands for those that have only tags; with no training
+ * events, always. */
+static bool drops_id(const sr_syllabus *self, int32_t item, uint64_t key) {
+    double count = (double)self->course.model->item_counts[item],
+           weight = self->course.settings->id_dropout;
+    return sr_random_uniform(key, (uint64_t)item) * (count + weight) >= count;
+}
+
 static void drop_ids(sr_syllabus *self, uint64_t key) {
     const sr_roster *items = &self->rosters[SR_PER_ITEM];
     for (int64_t r = 0; r < items->count; r++) {
         int32_t item = items->rows[r];
-        bool dropped = tag_count(self, item) &&
-                       (!self->course.model->item_counts[item] ||
-                        sr_random_uniform(key, (uint64_t)item) < self->course.settings->id_dropout);
-        self->staged.kept[r] = dropped ? 0 : 1;
+        self->staged.kept[r] = tag_count(self, item) && drops_id(self, item, key) ? 0 : 1;
     }
     send(self, self->lesson.kept, self->staged.kept, items->count);
 }

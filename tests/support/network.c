@@ -93,3 +93,25 @@ float *compute_logits(const sr_model *model, const sr_device *device, const sr_b
 float *compute_gradients(const sr_model *model, const sr_device *device, const sr_batch *batch) {
     return compute(model, device, batch, true);
 }
+
+sr_model *load_model(const char *path) {
+    sr_model *model;
+    assert_ok(sr_model_load(&model, path, &error));
+    return model;
+}
+
+const float *vector_of(const sr_model *model, const char *item) {
+    const sr_weight *table = sr_weights_find(&model->weights, SR_ITEM_TABLE);
+    int32_t row = sr_ids_find(&model->items, item, strlen(item));
+    if (row < 0)
+        fail_with("the model has no item %s", item);
+    return model->weights.values + table->offset + row * table->cols;
+}
+
+double largest_gap(const float *a, const float *b, int64_t count) {
+    double largest = 0;
+    for (int64_t i = 0; i < count && !isnan(largest); i++)
+        if (!(fabsf(a[i] - b[i]) <= largest))
+            largest = fabsf(a[i] - b[i]);
+    return largest;
+}

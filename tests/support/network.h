@@ -22,4 +22,13 @@ float *compute_logits(const sr_model *model, const sr_device *device, const sr_b
 /* Returns the gradients, laid out like the weights and followed by the loss, to be freed. */
 float *compute_gradients(const sr_model *model, const sr_device *device, const sr_batch *batch);
 
+/* Loads a model file. */
+sr_model *load_model(const char *path);
+
+/* An item's row of the items' table. */
+const float *vector_of(const sr_model *model, const char *item);
+
+/* The largest difference between two runs of floats; NaN if either holds one. */
+double largest_gap(const float *a, const float *b, int64_t count);
+
 #endif

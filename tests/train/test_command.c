@@ -103,7 +103,7 @@ static void bad_requests_are_refused_before_training(void **state) {
         {"-o ./d.db", "is the input", 2},
         {"", "-o MODEL", 2},
         {"-o missing/m", "cannot write missing/m", 1},
-        {"-o m --dim 4096 --layers 24 --threads 1024", "GB, and this machine has", 1},
+        {"-o m --dim 4096 --layers 24 --threads 1024", "GB of memory, and there is", 1},
         {"-o taken", "cannot write taken.checkpoint", 1},
     };
     assert_int_equal(mkdir("taken.checkpoint", 0777), 0);
@@ -123,8 +123,17 @@ static double loss_of(const json_t *summary, size_t epoch) {
 static void one_sequence_of_two_events_trains(void **state) {
     (void)state;
     make_database("d.db", "user,item\nu,a\nu,b\n", NULL);
-    json_t *summary = run_json(TRAIN "--model bert4rec --dropout 0 --lr 0.02 --epochs 60 -o m");
+    json_t *summary =
+        run_json(TRAIN "--model bert4rec --no-skip-seen --dropout 0 --lr 0.02 --epochs 60 -o m");
     assert_true(loss_of(summary, 1) > 0.5 && loss_of(summary, 60) < 0.1);
+    json_decref(summary);
+
+    /* The target's only rival is seen. */
+    summary = run_json(TRAIN "--epochs 1 -o m");
+    assert_near(loss_of(summary, 1), 0, 1e-6);
+    json_decref(summary);
+    summary = run_json(TRAIN "--epochs 1 --seen keep -o m");
+    assert_true(loss_of(summary, 1) > 0.5);
     json_decref(summary);
 
     make_database("d.db", "user,item\nu,a\nv,b\n", NULL);

@@ -122,6 +122,37 @@ static void resumed_equals_unbroken(void **state) {
     sr_dataset_free(dataset);
 }
 
+/* With few negatives, most rows are behind when a run stops. */
+static void sampled_losses_learn_and_resume(void **state) {
+    (void)state;
+    sr_dataset *dataset = cycle_dataset("last");
+    const char *names[] = {"sasrec-bft", "bert4rec", "hstu"};
+    for (int64_t i = 0; i < 2 * SR_COUNT(names); i++) {
+        const sr_model_kind *kind;
+        assert_ok(sr_model_kind_find(&kind, names[i / 2], &error));
+        sr_train_options options = small_options(2);
+        options.training.loss = i % 2 ? SR_LOSS_GBCE : SR_LOSS_SAMPLED;
+        options.training.negatives = 8;
+        options.training.eval_every = 1;
+        options.training.batch = 8;
+        json_decref(train(kind->name, dataset, &options, "whole"));
+        assert_true(train_with_stops(kind, dataset, &options) >= 2);
+        assert_true(files_equal("whole", "broken"));
+
+        options.model.dropout = 0;
+        options.training.epochs = kind->masked ? 60 + 140 * (i % 2) : 20;
+        options.training.lr = 0.01;
+        options.training.eval_every = 0;
+        options.device.threads = 1;
+        json_decref(train(kind->name, dataset, &options, "m"));
+        double score = score_file("m", dataset, &options);
+        if (!(score > 0.9))
+            fail_with("%s, loss %d: validation NDCG@10 is %g", kind->name, options.training.loss,
+                      score);
+    }
+    sr_dataset_free(dataset);
+}
+
 static void split_none_fits_everything_for_the_epochs_found(void **state) {
     (void)state;
     sr_dataset *dataset = cycle_dataset("none");
@@ -222,6 +253,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(every_model_but_popular_learns_a_cycle),
         scratch_test(resumed_equals_unbroken),
+        scratch_test(sampled_losses_learn_and_resume),
         scratch_test(split_none_fits_everything_for_the_epochs_found),
         scratch_test(early_stopping_keeps_the_best_epoch),
         scratch_test(threads_and_back_ends_follow_one_loss_curve),
