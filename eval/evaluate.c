@@ -36,11 +36,6 @@ static const char *query_time(const sr_model *model) {
     return model->settings.query_time == SR_QUERY_TIME_NEXT ? "next" : "last";
 }
 
-static bool uses_tags(const sr_model *model) {
-    return json_is_true(
-        json_object_get(json_object_get(model->record, "settings"), "item_features"));
-}
-
 sr_status sr_evaluate(sr_evaluation *evaluation, const sr_rank_job *job, sr_error *error) {
     *evaluation = (sr_evaluation){0};
     sr_eval_lists lists;
@@ -55,7 +50,7 @@ sr_status sr_evaluate(sr_evaluation *evaluation, const sr_rank_job *job, sr_erro
     const sr_result_source source = {.model = job->model->kind->name,
                                      .ranked_by = sampled ? SR_RANKED_SAMPLED : SR_RANKED_FULL,
                                      .query_time = query_time(job->model),
-                                     .item_features = uses_tags(job->model),
+                                     .item_features = job->model->tags.names.count > 0,
                                      .best_places = best_places,
                                      .dataset = job->dataset,
                                      .settings = job->settings,

@@ -5,6 +5,7 @@
 #include "models/registry.h"
 #include "tests/support/database.h"
 #include "tests/support/network.h"
+#include "tests/support/shop.h"
 
 #define SMALL                                                                                      \
     "--dim 16 --max-len 12 --batch 24 --epochs 2 --eval-every 1 --threads 1 --precision fp32"
@@ -104,6 +105,27 @@ static void a_model_from_either_device_ranks_alike_on_both(void **state) {
     }
 }
 
+static void either_catalogue_lists_alike_on_both(void **state) {
+    (void)state;
+    write_text("log.csv", "user,item\nu,a\nu,b\nu,c\nv,c\nv,d\nv,a\n");
+    write_text("items.csv", "item,tags\na,x\nb,y\nc,x|y\nnew,y\n");
+    run_ok("ingest log.csv --items items.csv -o data.db");
+    run_ok("train data.db --model sasrec -o m --device cpu --split none " SMALL);
+    for (int all = 0; all < 2; all++) {
+        const char *ask = "recommend m --data data.db --all-users --seen keep --exclude b "
+                          "--popularity-penalty 0.5 --catalogue";
+        json_t *cpu = run_json("%s %s --device cpu", ask, all ? "all" : "log");
+        json_t *cuda = run_json("%s %s --device cuda", ask, all ? "all" : "log");
+        for (size_t user = 0; user < 2; user++) {
+            const json_t *list = json_array_get(cuda, user);
+            assert_int_equal(json_array_size(json_object_get(list, "items")), 3 + all);
+            assert_same_list(list, json_array_get(cpu, user), 1e-4);
+        }
+        json_decref(cpu);
+        json_decref(cuda);
+    }
+}
+
 static void a_full_gpu_names_the_setting_to_lower(void **state) {
     (void)state;
     make_sample_database("data.db", 2000, 50, 40000);
@@ -154,6 +176,7 @@ int main(void) {
         scratch_test(every_model_trains_as_on_the_cpu),
         scratch_test(the_order_of_threads_changes_no_bit),
         scratch_test(a_model_from_either_device_ranks_alike_on_both),
+        scratch_test(either_catalogue_lists_alike_on_both),
         scratch_test(a_full_gpu_names_the_setting_to_lower),
         scratch_test(auto_takes_a_gpu_or_says_why_not),
     };
