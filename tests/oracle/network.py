@@ -14,12 +14,22 @@ def unit_length(x):
     return x / torch.sqrt((x * x).sum(-1, keepdim=True) + 1e-12)
 
 
-def sequence_logits(w, model, settings, items, clock, counts):
+def item_vectors(w, settings, rows, tags):
+    """`tags` is None, or [rows, tags] with 1 for each tag of an item, and [rows] id shares."""
+    ids = w.get("item_embedding", rows, settings.dim)
+    if tags is None:
+        return ids
+    has, kept = tags
+    total = has @ w.get("tag_embedding", has.shape[1], settings.dim)
+    return kept[:, None] * ids + total / has.sum(1, keepdim=True).clamp(min=1)
+
+
+def sequence_logits(w, model, settings, items, clock, counts, tags=None):
     """[T, V] for one sequence. `counts` [V] are training counts; BERT4Rec's MASK is item V."""
     backbone = model.removesuffix("-bft")
     masked = backbone == "bert4rec"
     catalogue = len(counts)
-    table = w.get("item_embedding", catalogue + masked, settings.dim)
+    table = item_vectors(w, settings, catalogue + masked, tags)
     places = w.get("position_embedding", settings.max_len, settings.dim)[: len(items)]
     x = layer_norm(w, "input_norm", table[items] + (places.flip(0) if masked else places))
 

@@ -4,20 +4,24 @@
 
 Needs torch, numpy and safetensors. Each file of fixtures/ holds one case:
 
-    metadata "record"      the model's name and settings, as in a model file
+    metadata "record"      the model's name and settings, as in a model file; and with tags or
+                           another loss, "lesson" with the fields of losses.Lesson
     item_counts            [V]
     batch.offsets          [sequences + 1]
     batch.items            [tokens]
     batch.times            [tokens] milliseconds, and batch.query_times; only in data with times
     batch.picks            [picks] the tokens that have a target, and batch.targets
+    lesson.corrections     [rows], where the lesson has them; rows are the items and any MASK
+    lesson.offsets         [rows + 1] the items' tags, with lesson.members; and lesson.kept [rows]
     logits, loss           [picks, V] and [1]
     weight.NAME            each weight, and gradient.NAME its gradient
 
-Results are computed in float64 and rounded to float32.
+The logits are a trained model's, with every id part kept. Results are computed in float64 and
+rounded to float32.
 """
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -26,6 +30,7 @@ import torch
 from safetensors.numpy import save_file
 
 from layers import Settings, Weights
+from losses import Lesson, mean_loss
 from network import sequence_logits
 
 FOLDER = Path(__file__).parent / "fixtures"
@@ -38,6 +43,7 @@ class Case:
     settings: Settings = field(default_factory=Settings)
     has_times: bool = True
     lengths: tuple = (4, 1, 9, 2, 7)
+    lesson: Lesson | None = None
 
 
 def small(model, has_times=True, **changes):
@@ -50,9 +56,16 @@ def long(model, **changes):
     return Case(model, Settings(dim=6, max_len=70, **changes), lengths=(33, 70))
 
 
+def taught(model, lesson, **changes):
+    return replace(small(model, layers=1, **changes), lesson=lesson)
+
+
 CASES = {
     "sasrec": Case("sasrec"),
     "sasrec-cosine": small("sasrec", layers=1, similarity="cosine", temperature=0.2),
+    "sasrec-tags": taught("sasrec", Lesson(ITEMS, skips_seen=True, tags=6)),
+    "sasrec-sampled": taught("sasrec", Lesson(11, corrected=True, skips_seen=True)),
+    "sasrec-gbce": taught("sasrec", Lesson(7, binary=True, beta=0.5)),
     "sasrec-bft": Case("sasrec-bft", Settings(dim=12, heads=3, layers=3)),
     "sasrec-bft-long": long("sasrec-bft"),
     "sasrec-bft-frequency": small("sasrec-bft", layers=2, bft_prior="frequency"),
@@ -67,6 +80,13 @@ CASES = {
     "bert4rec-bft": small("bert4rec-bft"),
     "bert4rec-bft-frequency-cosine": small(
         "bert4rec-bft", layers=2, bft_prior="frequency", similarity="cosine", temperature=0.2
+    ),
+    "bert4rec-bft-tags-sampled-cosine": taught(
+        "bert4rec-bft",
+        Lesson(11, corrected=True, skips_seen=True, tags=6),
+        bft_prior="mlp",
+        similarity="cosine",
+        temperature=0.2,
     ),
     "hstu": Case("hstu"),
     "hstu-no-times": small("hstu", has_times=False, layers=2),
@@ -111,21 +131,54 @@ def make_batch(case):
     return batch
 
 
-def make_fixture(case):
-    batch = make_batch(case)
-    counts = np.arange(ITEMS, dtype=np.int64) ** 2 % 41
-    w, rows = Weights(), []
+def make_lesson(lesson, rows):
+    """Returns its arrays, and the tags as the network takes them. MASK has none."""
+    random, arrays = np.random.RandomState(2), {}
+    if lesson.corrected:
+        arrays["corrections"] = random.uniform(0, 3, rows).astype(np.float32)
+    if not lesson.tags:
+        return arrays, None
+    has = random.rand(rows, lesson.tags) < 0.3
+    has[ITEMS:] = False
+    kept = (random.rand(rows) < 0.7) | ~has.any(1)
+    arrays["offsets"] = np.cumsum([0, *has.sum(1)]).astype(np.int32)
+    arrays["members"] = has.nonzero()[1].astype(np.int32)
+    arrays["kept"] = kept.astype(np.float32)
+    return arrays, (torch.tensor(has).double(), torch.tensor(kept).double())
+
+
+def batch_logits(w, case, batch, counts, tags):
+    rows = []
     for start, end in pairwise(batch["offsets"]):
         items = torch.tensor(batch["items"][start:end]).long()
         clock = None
         if case.has_times:
             clock = batch["times"][start:end].tolist(), batch["query_times"][start:end].tolist()
         rows.append(
-            sequence_logits(w, case.model, case.settings, items, clock, torch.tensor(counts))
+            sequence_logits(w, case.model, case.settings, items, clock, torch.tensor(counts), tags)
         )
-    logits = torch.cat(rows)[batch["picks"]]
-    loss = torch.nn.functional.cross_entropy(logits, torch.tensor(batch["targets"]).long())
+    return torch.cat(rows)[batch["picks"]]
+
+
+def histories(batch, masked):
+    """For each pick, the items that its encoder saw."""
+    for start, end in pairwise(batch["offsets"]):
+        for token in batch["picks"][(batch["picks"] >= start) & (batch["picks"] < end)]:
+            yield set(batch["items"][start : end if masked else token + 1].tolist())
+
+
+def make_fixture(case):
+    batch, w, masked = make_batch(case), Weights(), case.model.startswith("bert4rec")
+    counts = np.arange(ITEMS, dtype=np.int64) ** 2 % 41
+    lesson = case.lesson or Lesson(ITEMS)
+    arrays, tags = make_lesson(lesson, ITEMS + masked)
+    logits = batch_logits(w, case, batch, counts, tags)
+    corrections = torch.tensor(arrays.get("corrections", np.zeros(ITEMS))[:ITEMS])
+    targets = batch["targets"].tolist()
+    loss = mean_loss(lesson, logits, targets, histories(batch, masked), corrections)
     loss.backward()
+    if tags:
+        logits = batch_logits(w, case, batch, counts, (tags[0], torch.ones_like(tags[1])))
 
     results = {"logits": logits, "loss": loss.reshape(1)}
     for name, weight in w.tensors.items():
@@ -134,6 +187,7 @@ def make_fixture(case):
     tensors = {
         name: values.detach().float().contiguous().numpy() for name, values in results.items()
     }
+    tensors |= {f"lesson.{name}": arrays[name] for name in arrays}
     return tensors | {f"batch.{name}": batch[name] for name in batch} | {"item_counts": counts}
 
 
@@ -144,6 +198,8 @@ def main():
     for name, case in CASES.items():
         settings = asdict(case.settings) | {"dropout": 0, "attention_dropout": 0}
         record = {"model": case.model, "settings": settings, "has_times": case.has_times}
+        if case.lesson:
+            record["lesson"] = asdict(case.lesson)
         path = FOLDER / f"{name}.safetensors"
         save_file(make_fixture(case), path, metadata={"record": json.dumps(record)})
 

@@ -3,29 +3,39 @@
 #include <stdio.h>
 
 #include "core/hash.h"
-#include "models/network.h"
 #include "tests/support/check.h"
+
+static sr_strings numbers_below(int64_t count) {
+    sr_strings ids = {0};
+    for (int64_t i = 0; i < count; i++) {
+        char id[24];
+        assert_ok(sr_strings_add(&ids, id, (size_t)snprintf(id, sizeof id, "%d", (int)i), &error));
+    }
+    return ids;
+}
 
 sr_model *make_model(const char *name, const char *settings, int64_t items, const int64_t *counts,
                      bool has_times) {
+    return make_tagged_model(name, settings, items, counts, has_times, 0);
+}
+
+sr_model *make_tagged_model(const char *name, const char *settings, int64_t items,
+                            const int64_t *counts, bool has_times, int64_t tags) {
     json_t *record = json_pack("{ss s{si si si} sb}", "model", name, "settings", "max_len", 9,
                                "dropout", 0, "attention_dropout", 0, "has_times", has_times);
     assert_int_equal(
         json_object_update_new(json_object_get(record, "settings"), json_loads(settings, 0, NULL)),
         0);
-    sr_strings ids = {0};
-    for (int64_t i = 0; i < items; i++) {
-        char id[24];
-        assert_ok(sr_strings_add(&ids, id, (size_t)snprintf(id, sizeof id, "%d", (int)i), &error));
-    }
+    sr_strings ids = numbers_below(items), names = numbers_below(tags);
     int64_t *zeros = sr_allocate(items, sizeof *zeros);
     sr_model *model;
-    assert_ok(sr_model_create(&model, record, &(sr_catalogue){&ids, NULL, counts ? counts : zeros},
-                              &error));
+    assert_ok(sr_model_create(
+        &model, record, &(sr_catalogue){&ids, NULL, counts ? counts : zeros, &names}, &error));
     assert_ok(sr_weights_allocate(&model->weights, &error));
     sr_weights_start(&model->weights, 1);
     free(zeros);
     sr_strings_free(&ids);
+    sr_strings_free(&names);
     json_decref(record);
     return model;
 }
@@ -70,11 +80,12 @@ static float *logits_of(const sr_device *device, sr_network_outputs outputs) {
 }
 
 static float *compute(const sr_model *model, const sr_device *device, const sr_batch *batch,
-                      bool training) {
+                      bool training, const sr_lesson *lesson) {
     int64_t count = model->weights.count, bytes = count * (int64_t)sizeof(float);
     float *memory = device->backend.allocate(device->state, 2 * bytes + SR_ALIGNMENT);
     device->backend.upload(device->state, memory, model->weights.values, bytes);
-    sr_network_plan plan = {model, device, batch->size, memory, training ? memory + count : NULL};
+    sr_network_plan plan = {model, device, batch->size, memory, training ? memory + count : NULL,
+                            lesson};
     sr_network *network;
     assert_ok(sr_network_create(&network, &plan, &error));
     sr_network_load(network, batch);
@@ -87,11 +98,16 @@ static float *compute(const sr_model *model, const sr_device *device, const sr_b
 }
 
 float *compute_logits(const sr_model *model, const sr_device *device, const sr_batch *batch) {
-    return compute(model, device, batch, false);
+    return compute(model, device, batch, false, NULL);
 }
 
 float *compute_gradients(const sr_model *model, const sr_device *device, const sr_batch *batch) {
-    return compute(model, device, batch, true);
+    return compute(model, device, batch, true, NULL);
+}
+
+float *compute_lesson(const sr_model *model, const sr_device *device, const sr_batch *batch,
+                      const sr_lesson *lesson) {
+    return compute(model, device, batch, true, lesson);
 }
 
 sr_model *load_model(const char *path) {

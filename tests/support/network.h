@@ -3,12 +3,16 @@
 #define SEQREC_TESTS_NETWORK_H
 
 #include "kernels/device.h"
-#include "models/model.h"
+#include "models/network.h"
 
 /* A model over the items "0", "1", ..., with its starting weights. `settings` is a JSON object,
  * over the defaults with no dropout and a window of 9. `counts` may be NULL. */
 sr_model *make_model(const char *name, const char *settings, int64_t items, const int64_t *counts,
                      bool has_times);
+
+/* The same, with a table of that many tags. */
+sr_model *make_tagged_model(const char *name, const char *settings, int64_t items,
+                            const int64_t *counts, bool has_times, int64_t tags);
 
 /* Adds normal noise to every weight, so that no part of the model is silent. */
 void perturb_weights(sr_model *model, double deviation, uint64_t seed);
@@ -21,6 +25,10 @@ float *compute_logits(const sr_model *model, const sr_device *device, const sr_b
 
 /* Returns the gradients, laid out like the weights and followed by the loss, to be freed. */
 float *compute_gradients(const sr_model *model, const sr_device *device, const sr_batch *batch);
+
+/* The same under a lesson, which has the model's own layout or is NULL. */
+float *compute_lesson(const sr_model *model, const sr_device *device, const sr_batch *batch,
+                      const sr_lesson *lesson);
 
 /* Loads a model file. */
 sr_model *load_model(const char *path);
