@@ -2,9 +2,9 @@
 
 Times a training epoch of every model in seqrec and in eager PyTorch (torch_peer), on one device and
 one after the other. Both use width 64, 2 blocks, 2 heads, the last window of each history, the full
-softmax, and TF32 products. Ours is the median of the epochs after the first, which records the
-steps, and includes building and uploading the batches. PyTorch's is timed after a warm-up, over a
-share of the batches, which are already on the device. scripts/gpu-check runs this.
+softmax, no tags, and TF32 products. Ours is the median of the epochs after the first, which records
+the steps, and includes building and uploading the batches. PyTorch's is timed after a warm-up, over
+a share of the batches, which are already on the device. scripts/gpu-check runs this.
 """
 
 import argparse
@@ -28,6 +28,7 @@ def time_seqrec(options: argparse.Namespace, name: str) -> float:
         command = [options.seqrec, "train", options.data, "-o", f"{folder}/model", "--json"]
         command += f"""--model {name} --device cuda --windows last --epochs {options.epochs}
             --eval-every 0 --max-len {options.max_len} --batch {options.batch} --mask-rate 0.4
+            --loss softmax --no-skip-seen --no-item-features
             --dim {settings.dim} --layers {settings.layers} --heads {settings.heads}
             --dropout {settings.dropout} --attention-dropout {settings.attention_dropout}""".split()
         result = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -6,6 +6,7 @@
 #include "tests/support/database.h"
 #include "tests/support/network.h"
 #include "tests/support/shop.h"
+#include "train/train.h"
 
 #define SMALL                                                                                      \
     "--dim 16 --max-len 12 --batch 24 --epochs 2 --eval-every 1 --threads 1 --precision fp32"
@@ -55,37 +56,111 @@ static double number_in(const json_t *array, size_t index, const char *key) {
     return json_number_value(value);
 }
 
+/* Leaves the models in the files "cpu" and "cuda". */
+static void compare_training(const char *model, const char *flags) {
+    json_t *cpu =
+        run_json("train data.db --model %s -o cpu --device cpu " SMALL " %s", model, flags);
+    json_t *cuda =
+        run_json("train data.db --model %s -o cuda --device cuda " SMALL " %s", model, flags);
+    const json_t *expected = json_object_get(cpu, "epochs");
+    const json_t *actual = json_object_get(cuda, "epochs");
+    for (size_t i = 0; i < 2; i++) {
+        assert_near(number_in(actual, i, "loss"), number_in(expected, i, "loss"), 2e-4);
+        assert_near(number_in(actual, i, "valid_ndcg@10"), number_in(expected, i, "valid_ndcg@10"),
+                    0.02);
+    }
+    json_decref(cpu);
+    json_decref(cuda);
+}
+
 static void every_model_trains_as_on_the_cpu(void **state) {
     (void)state;
     make_sample_database("data.db", 40, 30, 400);
-    for (const sr_model_kind *kind = sr_model_kinds; kind->name; kind++) {
-        if (!kind->encoder)
-            continue;
-        json_t *cpu = run_json("train data.db --model %s -o m --device cpu " SMALL, kind->name);
-        json_t *cuda = run_json("train data.db --model %s -o m --device cuda " SMALL, kind->name);
-        const json_t *expected = json_object_get(cpu, "epochs");
-        const json_t *actual = json_object_get(cuda, "epochs");
-        for (size_t i = 0; i < 2; i++) {
-            assert_near(number_in(actual, i, "loss"), number_in(expected, i, "loss"), 2e-4);
-            assert_near(number_in(actual, i, "valid_ndcg@10"),
-                        number_in(expected, i, "valid_ndcg@10"), 0.02);
-        }
-        json_decref(cpu);
-        json_decref(cuda);
+    for (const sr_model_kind *kind = sr_model_kinds; kind->name; kind++)
+        if (kind->encoder)
+            compare_training(kind->name, "--no-item-features --no-skip-seen");
+}
+
+/* A row that missed one update would be about a learning rate away. */
+static void compare_tables(const char *flags) {
+    sr_model *cpu = load_model("cpu"), *cuda = load_model("cuda");
+    for (int64_t i = 0; i < cpu->weights.entry_count; i++) {
+        const sr_weight *table = &cpu->weights.entries[i];
+        double gap = largest_gap(cpu->weights.values + table->offset,
+                                 cuda->weights.values + table->offset, table->rows * table->cols);
+        if (table->axis != SR_DENSE && !(gap <= 2e-5))
+            fail_with("%s: %s differs by %g", flags, table->name, gap);
+    }
+    sr_model_free(cpu);
+    sr_model_free(cuda);
+}
+
+/* Under a sampled loss, each step uses only some of these items. */
+static void tags_and_sampled_losses_train_as_on_the_cpu(void **state) {
+    (void)state;
+    make_sample_database("data.db", 64, 400, 640);
+    const char *const runs[][2] = {
+        {"sasrec", "--item-features --skip-seen --id-dropout 0.3"},
+        {"bert4rec", "--item-features --skip-seen"},
+        {"sasrec", "--no-item-features --loss sampled --negatives 9 --sampler uniform"},
+        {"sasrec-bft", "--item-features --loss sampled --negatives 33 --similarity cosine"},
+        {"bert4rec-bft", "--item-features --loss sampled --negatives 9 --bft-prior frequency"},
+        {"ssm", "--no-item-features --loss gbce --negatives 1 --gbce-t 0"},
+        {"hstu", "--item-features --loss gbce --negatives 33"},
+    };
+    for (int64_t i = 0; i < SR_COUNT(runs); i++) {
+        compare_training(runs[i][0], runs[i][1]);
+        compare_tables(runs[i][1]);
     }
 }
 
 static void the_order_of_threads_changes_no_bit(void **state) {
     (void)state;
-    make_sample_database("data.db", 40, 30, 400);
-    const char *const names[] = {"hstu-bft", "mhc-ssm"};
-    for (int64_t i = 0; i < SR_COUNT(names); i++) {
+    make_sample_database("data.db", 40, 200, 400);
+    const char *const runs[] = {"hstu-bft", "mhc-ssm --loss sampled --negatives 9",
+                                "ssm --loss gbce --negatives 1"};
+    for (int64_t i = 0; i < SR_COUNT(runs); i++) {
         setenv("SHIM_REVERSE", "1", 1);
-        run_ok("train data.db --model %s -o falling --device cuda " SMALL, names[i]);
+        run_ok("train data.db --model %s -o falling --device cuda --item-features " SMALL, runs[i]);
         unsetenv("SHIM_REVERSE");
-        run_ok("train data.db --model %s -o rising --device cuda " SMALL, names[i]);
+        run_ok("train data.db --model %s -o rising --device cuda --item-features " SMALL, runs[i]);
         assert_true(files_equal("falling", "rising"));
     }
+}
+
+static bool after_two_chances(void *chances) {
+    return ++*(int *)chances % 3 == 0;
+}
+
+static void a_resumed_lazy_run_equals_an_unbroken_one(void **state) {
+    (void)state;
+    make_sample_database("data.db", 24, 200, 200);
+    sr_protocol protocol;
+    sr_dataset *dataset;
+    sr_settings_reset(sr_protocol_table, &protocol);
+    assert_ok(sr_dataset_load(&dataset, "data.db", &protocol, NULL, &error));
+    sr_train_options options;
+    sr_train_options_reset(&options);
+    options.model.dim = options.training.negatives = options.training.batch = 8;
+    options.training.epochs = 2;
+    options.training.eval_every = 0;
+    options.training.loss = SR_LOSS_SAMPLED;
+    options.device = (sr_device_settings){SR_DEVICE_CUDA, 1};
+    sr_train_job job = {.dataset = dataset, .options = &options, .path = "whole"};
+    json_t *summary;
+    assert_ok(sr_model_kind_find(&job.kind, "ssm", &error));
+    assert_ok(sr_train(&summary, &job, &error));
+    json_decref(summary);
+
+    int chances = 0, stops = 0;
+    sr_reporter reporter = {.should_stop = after_two_chances, .context = &chances};
+    job = (sr_train_job){job.kind, dataset, &options, "broken", SR_RESUME, &reporter};
+    for (sr_error error; sr_train(&summary, &job, &error) == SR_STOPPED;)
+        assert_true(++stops < 20);
+    json_decref(summary);
+    assert_true(stops >= 2);
+    assert_true(files_equal("whole", "broken"));
+    sr_dataset_free(dataset);
 }
 
 static void a_model_from_either_device_ranks_alike_on_both(void **state) {
@@ -174,7 +249,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(padded_gradients_match_the_reference),
         scratch_test(every_model_trains_as_on_the_cpu),
+        scratch_test(tags_and_sampled_losses_train_as_on_the_cpu),
         scratch_test(the_order_of_threads_changes_no_bit),
+        scratch_test(a_resumed_lazy_run_equals_an_unbroken_one),
         scratch_test(a_model_from_either_device_ranks_alike_on_both),
         scratch_test(either_catalogue_lists_alike_on_both),
         scratch_test(a_full_gpu_names_the_setting_to_lower),
