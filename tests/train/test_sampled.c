@@ -93,7 +93,7 @@ static void a_row_that_is_never_used_still_decays(void **state) {
     for (int64_t item = 0; item < sr_model_item_count(end); item++) {
         const char *id = sr_ids_at(&end->items, item);
         unused += !end->item_counts[item];
-        as_expected += fabs(vector_of(end, id)[0] / vector_of(start, id)[0] -
+        as_expected += !end->item_counts[item] && fabs(vector_of(end, id)[0] / vector_of(start, id)[0] -
                             expected[SR_STATE_AVERAGE]) < 1e-5;
     }
     assert_true(unused > 50 && expected[SR_STATE_AVERAGE] < 0.9);
