@@ -102,12 +102,20 @@ def _database(data: Table) -> Iterator[bytes]:
 
 
 def train(
-    data: Table, model: str, output: AnyPath, *, progress: Progress | None = None, **options: object
+    data: Table,
+    model: str,
+    output: AnyPath,
+    *,
+    from_: AnyPath | None = None,
+    progress: Progress | None = None,
+    **options: object,
 ) -> Training:
     """Trains a `model`, such as "sasrec", on a database or a frame, and writes it to `output`.
 
-    Ctrl-C stops it and leaves a checkpoint, from which `resume=True` goes on.
+    `from_` names an earlier model file to start from. Ctrl-C stops it and leaves a checkpoint, from
+    which `resume=True` goes on.
     """
+    options = {"from": from_, **options}
     with _database(data) as database:
         arguments = database, encode(model), encode(output)
         return Training(

@@ -83,6 +83,15 @@ def test_the_popularity_penalty(log):
         model.recommend([0], popularity_penalty=-1)
 
 
+def test_training_goes_on_from_an_earlier_model(log, tmp_path):
+    seqrec.train(log, "hstu", "old", **TINY)
+    seqrec.train(log, "hstu", "new", from_=tmp_path / "old", epochs=1, lr=0, threads=1)
+    old, new = (seqrec.load(name).recommend([3], times=[START]) for name in ("old", "new"))
+    assert [one["score"] for one in new["items"]] == pytest.approx(
+        [one["score"] for one in old["items"]], abs=1e-5
+    )
+
+
 def test_a_frame_gives_the_model_that_its_file_does(log, tmp_path):
     log.assign(time=[int(time.timestamp()) for time in log["time"]]).to_csv("log.csv", index=False)
     seqrec.ingest("log.csv", "log.db")
