@@ -17,6 +17,8 @@ static sr_status read_record(sr_model *model, sr_error *error) {
     if (model->kind->encoder && (settings->max_len == SR_UNSET || isnan(settings->dropout) ||
                                  isnan(settings->attention_dropout)))
         return SR_FAIL(error, "the record leaves a setting undecided");
+    if (isnan(settings->input_dropout)) /* Version 1 has one rate for both. */
+        settings->input_dropout = settings->dropout;
     model->reads_times = model->kind->reads_times && settings->time_bias &&
                          json_is_true(json_object_get(model->record, "has_times"));
     return SR_OK;

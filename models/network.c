@@ -60,7 +60,8 @@ static sr_network_outputs write_network(sr_net *net, const sr_lesson *lesson) {
     if (model->kind->backbone)
         sr_bft_start(net, x, column(lesson->log_counts, table.rows));
     x = sr_gather(net, x, positions, SR_BY_POSITION);
-    x = sr_add_dropout(net, SR_NONE, sr_layer_norm(net, "input_norm", x).y);
+    x = sr_layer_norm(net, "input_norm", x).y;
+    x = sr_apply(net, (sr_op){SR_OP_BLEND, {x}, .dropout = (float)settings->input_dropout});
 
     sr_tensor y = model->kind->encoder(net, x);
     if (y.extent == SR_TOKENS)

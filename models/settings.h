@@ -18,7 +18,7 @@ typedef struct sr_bft_settings {
 
 typedef struct sr_model_settings {
     int64_t dim, layers, heads, max_len;
-    double dropout, attention_dropout;
+    double dropout, input_dropout, attention_dropout;
     sr_switch item_features;
     sr_similarity similarity;
     double temperature;

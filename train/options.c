@@ -1,6 +1,7 @@
 #include "train/options.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "features/tags.h"
 
@@ -8,11 +9,11 @@
 
 const sr_setting sr_train_settings_table[] = {
     {"batch", SR_INTEGER, FIELD(batch), "auto", "windows in a step", 1, 65536},
-    {"lr", SR_REAL, FIELD(lr), "0.004", "AdamW's learning rate", 0, 1e30},
+    {"lr", SR_REAL, FIELD(lr), "0.003", "AdamW's learning rate", 0, 1e30},
     {"weight-decay", SR_REAL, FIELD(weight_decay), "auto",
      "AdamW's decay of matrices and embeddings", 0, 100},
     {"clip", SR_REAL, FIELD(clip), "5", "the largest gradient norm; 0 for no clipping", 0, 1e30},
-    {"average", SR_REAL, FIELD(average), "0.995",
+    {"average", SR_REAL, FIELD(average), "0.997",
      "rate of the weight average that is validated and saved; 0 for none", 0, 0.999999},
     {"epochs", SR_INTEGER, FIELD(epochs), "auto", "the most passes over the data", 1, 1e6},
     {"patience", SR_INTEGER, FIELD(patience), "auto",
@@ -33,8 +34,8 @@ const sr_setting sr_train_settings_table[] = {
      .choices = "popularity|uniform"},
     {"gbce-t", SR_REAL, FIELD(gbce_t), "0.75",
      "gbce: calibration; 0 with --negatives 1 is the original SASRec loss", 0, 1},
-    {"skip-seen", SR_SWITCH, FIELD(skip_seen), "auto",
-     "leave a window's own items out of the softmax; auto does under --seen exclude"},
+    {"skip-seen", SR_SWITCH, FIELD(skip_seen), "false",
+     "leave a window's own items out of the softmax"},
     {"id-dropout", SR_REAL, FIELD(id_dropout), "0.1",
      "with tags: an item with n training events is only its tags in X / (X + n) of the steps", 0,
      1e9},
@@ -55,11 +56,19 @@ void sr_train_options_reset(sr_train_options *options) {
 /* The defaults that depend on the data. docs/training.md gives the reasons. */
 typedef struct recipe {
     int64_t max_len, batch;
-    double dropout, masked_dropout, attention_dropout, weight_decay, masked_weight_decay, mask_rate;
+    double input_dropout, dropout, attention_dropout, mask_rate;
 } recipe;
 
-static const recipe SHORT_HISTORIES = {50, 256, 0.5, 0.3, 0.3, 0.3, 0.1, 0.4};
-static const recipe LONG_HISTORIES = {200, 32, 0.2, 0.1, 0.1, 0.1, 0.1, 0.2};
+/* By whether histories are long, and then by whether the model is masked. */
+static const recipe RECIPES[2][2] = {
+    {{50, 128, 0.5, 0.15, 0.15, 0.5}, {50, 64, 0.1, 0.1, 0.1, 0.5}},
+    {{200, 32, 0.2, 0.2, 0.1, 0.2}, {200, 32, 0.1, 0.1, 0.1, 0.2}},
+};
+
+/* Weight decay shrinks a weight by 1/e in this many epochs, unless that takes more than the most.
+ */
+static const double DECAY_EPOCHS = 10, MOST_DECAY = 0.3;
+
 enum { LONG_HISTORY = 40, MIN_STEPS_AN_EPOCH = 64, MIN_BATCH = 16, MASKED_SLOWDOWN = 4 };
 
 enum { MOST_SOFTMAX_ITEMS = 50000, SHARED_NEGATIVES = 1024, OWN_NEGATIVES = 256 };
@@ -128,8 +137,7 @@ static void choose_loss(sr_train_settings *training, const char *model, const sr
     training->negatives = full ? SR_UNSET : sr_min(training->negatives, items);
     if (binary)
         training->sampler = SR_SAMPLER_UNIFORM;
-    if (binary || training->skip_seen == SR_UNDECIDED)
-        training->skip_seen = !binary && dataset->protocol.seen == SR_SEEN_EXCLUDE;
+    training->skip_seen &= !binary;
     if (automatic && full)
         sr_report_note(reporter, "%s: for %lld items, chose --loss softmax", model, items);
     else if (automatic)
@@ -152,6 +160,19 @@ static sr_status choose_tags(sr_switch *wish, const char *model, const sr_datase
     return SR_OK;
 }
 
+/* To two significant digits, so that what is printed is what is used. */
+static double usual_decay(const sr_train_options *options, const sr_dataset *dataset) {
+    int64_t windows = 0, window = options->model.max_len;
+    for (int64_t user = 0; user < dataset->users.names.count; user++) {
+        int64_t count = (dataset->train_lengths[user] + window - 2) / window;
+        windows += options->training.windows == SR_WINDOWS_LAST ? count > 0 : count;
+    }
+    double steps = DECAY_EPOCHS * (double)windows / (double)options->training.batch;
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.2g", fmin(MOST_DECAY, 1 / (options->training.lr * steps)));
+    return strtod(digits, NULL);
+}
+
 static void choose(sr_train_options *options, const sr_model_kind *kind, const sr_dataset *dataset,
                    const sr_reporter *reporter) {
     int64_t users = 0, events = 0;
@@ -160,7 +181,8 @@ static void choose(sr_train_options *options, const sr_model_kind *kind, const s
             users++;
             events += dataset->train_lengths[user];
         }
-    const recipe *usual = events > LONG_HISTORY * users ? &LONG_HISTORIES : &SHORT_HISTORIES;
+    bool masked = kind->masked;
+    const recipe *usual = &RECIPES[events > LONG_HISTORY * users][masked];
     int64_t batch = usual->batch;
     while (batch > MIN_BATCH && batch * MIN_STEPS_AN_EPOCH > users)
         batch /= 2;
@@ -168,17 +190,16 @@ static void choose(sr_train_options *options, const sr_model_kind *kind, const s
     chooser chosen = {""};
     sr_model_settings *model = &options->model;
     sr_train_settings *training = &options->training;
-    bool masked = kind->masked;
     choose_integer(&chosen, &model->max_len, "max-len", usual->max_len);
-    choose_real(&chosen, &model->dropout, "dropout",
-                masked ? usual->masked_dropout : usual->dropout);
+    choose_real(&chosen, &model->input_dropout, "input-dropout",
+                isnan(model->dropout) ? usual->input_dropout : model->dropout);
+    choose_real(&chosen, &model->dropout, "dropout", usual->dropout);
     choose_real(&chosen, &model->attention_dropout,
                 kind->drops_attention ? "attention-dropout" : NULL,
                 fmin(usual->attention_dropout, model->dropout));
-    choose_real(&chosen, &training->weight_decay, "weight-decay",
-                masked ? usual->masked_weight_decay : usual->weight_decay);
     choose_real(&chosen, &training->mask_rate, masked ? "mask-rate" : NULL, usual->mask_rate);
     choose_integer(&chosen, &training->batch, "batch", batch);
+    choose_real(&chosen, &training->weight_decay, "weight-decay", usual_decay(options, dataset));
     choose_schedule(&chosen, training, masked, dataset, reporter);
     choose_valid_users(&chosen, training, dataset);
     if (chosen.length)

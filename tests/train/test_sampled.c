@@ -93,8 +93,9 @@ static void a_row_that_is_never_used_still_decays(void **state) {
     for (int64_t item = 0; item < sr_model_item_count(end); item++) {
         const char *id = sr_ids_at(&end->items, item);
         unused += !end->item_counts[item];
-        as_expected += !end->item_counts[item] && fabs(vector_of(end, id)[0] / vector_of(start, id)[0] -
-                            expected[SR_STATE_AVERAGE]) < 1e-5;
+        as_expected +=
+            !end->item_counts[item] && fabs(vector_of(end, id)[0] / vector_of(start, id)[0] -
+                                            expected[SR_STATE_AVERAGE]) < 1e-5;
     }
     assert_true(unused > 50 && expected[SR_STATE_AVERAGE] < 0.9);
     assert_in_range(as_expected, unused - steps, unused); /* Each step drew one negative. */
@@ -103,8 +104,7 @@ static void a_row_that_is_never_used_still_decays(void **state) {
 }
 
 static double first_loss(const char *flags) {
-    json_t *summary =
-        run_json(TRAIN "--epochs 1 --lr 0 --no-item-features --no-skip-seen -o m %s", flags);
+    json_t *summary = run_json(TRAIN "--epochs 1 --lr 0 --no-item-features -o m %s", flags);
     double loss = json_number_value(
         json_object_get(json_array_get(json_object_get(summary, "epochs"), 0), "loss"));
     json_decref(summary);
