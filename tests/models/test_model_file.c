@@ -49,6 +49,15 @@ static void version_1_files_open(void **state) {
         "ynthetic");
 }
 
+/* It has tags, and item-new has nothing else. */
+static void version_2_files_open(void **state) {
+    (void)state;
+    assert_recommends(FIXTURES "version-2-sasrec-tags.safetensors",
+                      "--history item-3 --candidates item-new,item-1",
+                      (const char *[]){"item-1", "item-new"},
+                      (double[]){0.280938655138016, -0.442814826965332});
+}
+
 static void any_damage_is_refused(void **state) {
     (void)state;
     size_t size;
@@ -78,6 +87,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(baselines_score_as_by_hand),
         scratch_test(version_1_files_open),
+        scratch_test(version_2_files_open),
         scratch_test(any_damage_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
