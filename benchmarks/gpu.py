@@ -28,7 +28,7 @@ def time_seqrec(options: argparse.Namespace, name: str) -> float:
         command = [options.seqrec, "train", options.data, "-o", f"{folder}/model", "--json"]
         command += f"""--model {name} --device cuda --windows last --epochs {options.epochs}
             --eval-every 0 --max-len {options.max_len} --batch {options.batch} --mask-rate 0.4
-            --loss softmax --no-item-features
+            --loss softmax --no-skip-seen --no-item-features
             --dim {settings.dim} --layers {settings.layers} --heads {settings.heads}
             --dropout {settings.dropout} --attention-dropout {settings.attention_dropout}""".split()
         result = subprocess.run(command, capture_output=True, text=True, check=False)

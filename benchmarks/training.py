@@ -120,6 +120,7 @@ class Bench:
                 "model": model,
                 "output": self.model_file(model),
                 "windows": "last",
+                "loss": "softmax",
                 "batch": self.job.batch,
                 "mask-rate": self.job.mask_rate,
                 "epochs": max(self.options.epochs, 3 if baseline else 1),
@@ -129,7 +130,7 @@ class Bench:
             }
             words = (word for name, value in flags.items() for word in (f"--{name}", value))
             self.runs[model, threads] = execute(
-                self.seqrec, "train", self.database, *words, "--json"
+                self.seqrec, "train", self.database, *words, "--no-skip-seen", "--json"
             )
         return self.runs[model, threads]
 

@@ -41,6 +41,12 @@ sr_status sr_evaluate(sr_evaluation *evaluation, const sr_rank_job *job, sr_erro
     sr_eval_lists lists;
     SR_TRY(sr_eval_lists_parse(&lists, job->settings, error));
     SR_TRY(check_origin(job->model, job->dataset, error));
+    const json_t *training = json_object_get(job->model->record, "training");
+    if (job->dataset->protocol.seen == SR_SEEN_KEEP &&
+        json_is_true(json_object_get(training, "skip_seen")))
+        sr_report_warning(job->reporter,
+                          "the model was trained with --skip-seen, so it scores seen items "
+                          "too high; for a fair figure, train with --seen keep");
     SR_TRY(sr_cases_create(&evaluation->cases, job->dataset, job->settings->on, error));
     int32_t *best_places = sr_allocate(job->dataset->items.names.count, sizeof *best_places);
     if (!best_places)

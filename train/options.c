@@ -34,8 +34,9 @@ const sr_setting sr_train_settings_table[] = {
      .choices = "popularity|uniform"},
     {"gbce-t", SR_REAL, FIELD(gbce_t), "0.75",
      "gbce: calibration; 0 with --negatives 1 is the original SASRec loss", 0, 1},
-    {"skip-seen", SR_SWITCH, FIELD(skip_seen), "false",
-     "leave a window's own items out of the softmax"},
+    {"skip-seen", SR_SWITCH, FIELD(skip_seen), "auto",
+     "leave a window's own items out of the softmax; auto does under --seen exclude, if users "
+     "hardly repeat items"},
     {"id-dropout", SR_REAL, FIELD(id_dropout), "0.1",
      "with tags: an item with n training events is only its tags in X / (X + n) of the steps", 0,
      1e9},
@@ -68,6 +69,8 @@ static const recipe RECIPES[2][2] = {
 /* Weight decay shrinks a weight by 1/e in this many epochs, unless that takes more than the most.
  */
 static const double DECAY_EPOCHS = 10, MOST_DECAY = 0.3;
+
+static const double MOST_REPEATS = 0.01; /* Of the training events, for --skip-seen. */
 
 enum { LONG_HISTORY = 40, MIN_STEPS_AN_EPOCH = 64, MIN_BATCH = 16, MASKED_SLOWDOWN = 4 };
 
@@ -137,12 +140,37 @@ static void choose_loss(sr_train_settings *training, const char *model, const sr
     training->negatives = full ? SR_UNSET : sr_min(training->negatives, items);
     if (binary)
         training->sampler = SR_SAMPLER_UNIFORM;
-    training->skip_seen &= !binary;
     if (automatic && full)
         sr_report_note(reporter, "%s: for %lld items, chose --loss softmax", model, items);
     else if (automatic)
         sr_report_note(reporter, "%s: for %lld items, chose --loss sampled --negatives %lld", model,
                        items, (long long)training->negatives);
+}
+
+/* Where users do repeat items, a model must learn what a seen item is worth. */
+static sr_status choose_skipping(sr_train_settings *training, const char *model,
+                                 const sr_dataset *dataset, const sr_reporter *reporter,
+                                 sr_error *error) {
+    if (training->loss == SR_LOSS_GBCE ||
+        (training->skip_seen == SR_UNDECIDED && dataset->protocol.seen == SR_SEEN_KEEP))
+        training->skip_seen = SR_OFF;
+    if (training->skip_seen != SR_UNDECIDED)
+        return SR_OK;
+    int32_t *last_users = sr_allocate(dataset->items.names.count, sizeof *last_users);
+    if (!last_users)
+        return SR_NO_MEMORY(error);
+    int64_t events = 0, repeats = 0;
+    for (int32_t user = 0; user < dataset->users.names.count; user++)
+        for (int32_t i = 0; i < dataset->train_lengths[user]; i++, events++) {
+            int32_t *last = &last_users[dataset->events[dataset->offsets[user] + i]];
+            repeats += *last == user + 1;
+            *last = user + 1;
+        }
+    free(last_users);
+    training->skip_seen = (double)repeats <= MOST_REPEATS * (double)events;
+    if (training->skip_seen == SR_ON)
+        sr_report_note(reporter, "%s: as users hardly repeat items, chose --skip-seen", model);
+    return SR_OK;
 }
 
 static sr_status choose_tags(sr_switch *wish, const char *model, const sr_dataset *dataset,
@@ -227,6 +255,7 @@ sr_status sr_train_record(json_t **record, const sr_model_kind *kind, const sr_d
     if (kind->encoder) {
         choose(&resolved, kind, dataset, reporter);
         choose_loss(&resolved.training, kind->name, dataset, reporter);
+        SR_TRY(choose_skipping(&resolved.training, kind->name, dataset, reporter, error));
     }
     bool tagged = resolved.model.item_features == SR_ON;
     if (!tagged)

@@ -15,7 +15,7 @@ typedef struct sr_train_settings {
     double lr, weight_decay, clip, average, mask_rate, gbce_t, id_dropout;
     sr_loss loss;
     sr_sampler sampler;
-    bool skip_seen;
+    sr_switch skip_seen;
     sr_window_rule windows;
 } sr_train_settings;
 

@@ -40,7 +40,8 @@ static sr_op loss_of(const sr_course *course) {
     int64_t items = sr_model_item_count(course->model), k = settings->negatives;
     if (settings->loss != SR_LOSS_GBCE)
         return (sr_op){SR_OP_CATALOGUE_LOSS, .rivals = sr_course_samples(course) ? k : items,
-                       .causal = !course->model->kind->masked, .skips_seen = settings->skip_seen};
+                       .causal = !course->model->kind->masked,
+                       .skips_seen = settings->skip_seen == SR_ON};
     double sampled_share = fmin(1, (double)k / (double)sr_max(items - 1, 1));
     return (sr_op){SR_OP_BINARY_LOSS, .rivals = sr_min(items, sr_max(k, BINARY_POOL)),
                    .negatives = k, .beta = (float)(1 - settings->gbce_t * (1 - sampled_share))};

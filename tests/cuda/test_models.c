@@ -78,7 +78,7 @@ static void every_model_trains_as_on_the_cpu(void **state) {
     make_sample_database("data.db", 40, 30, 400);
     for (const sr_model_kind *kind = sr_model_kinds; kind->name; kind++)
         if (kind->encoder)
-            compare_training(kind->name, "--no-item-features");
+            compare_training(kind->name, "--no-item-features --no-skip-seen");
 }
 
 /* A row that missed one update would be about a learning rate away. */

@@ -135,7 +135,8 @@ static void a_warm_start_learns_new_items_sooner(void **state) {
     const char *history = "3.0,4.1,5.0";
     assert_true(score_of("m", history, "6.2") > score_of("m", history, "9.0") + 2);
     assert_true(score_of("cold", history, "6.2") < score_of("cold", history, "9.0") + 1);
-    run_ok("eval d.db m");
+    assert_null(strstr(run_ok("eval d.db m").err, "too high"));
+    assert_contains(run_ok("eval d.db m --seen keep").err, "scores seen items too high");
 }
 
 static void a_warm_start_refuses_what_cannot_go_on(void **state) {

@@ -71,7 +71,7 @@ static void resume_refuses_another_run(void **state) {
     interrupt(2, SIGTERM);
     outcome other = run_seqrec(TRAIN "--patience 0 --lr 0.001 -o broken --resume");
     assert_int_equal(other.status, 1);
-    assert_contains(other.err, "its lr is 0.004, not 0.001");
+    assert_contains(other.err, "its lr is 0.003, not 0.001");
     assert_contains(run_seqrec(TRAIN "--patience 0 --epochs 1 -o broken --resume").err,
                     "already past epoch 1");
     make_sample_database("d.db", 300, 60, 3001);
@@ -123,14 +123,19 @@ static double loss_of(const json_t *summary, size_t epoch) {
 static void one_sequence_of_two_events_trains(void **state) {
     (void)state;
     make_database("d.db", "user,item\nu,a\nu,b\n", NULL);
-    json_t *summary = run_json(TRAIN "--model bert4rec --dropout 0 --lr 0.02 --epochs 60 -o m");
+    json_t *summary =
+        run_json(TRAIN "--model bert4rec --no-skip-seen --dropout 0 --lr 0.02 --epochs 60 -o m");
     assert_true(loss_of(summary, 1) > 0.5 && loss_of(summary, 60) < 0.1);
     json_decref(summary);
 
     /* The target's only rival is seen. */
-    summary = run_json(TRAIN "--epochs 1 --skip-seen -o m");
+    summary = run_json(TRAIN "--epochs 1 -o m");
     assert_near(loss_of(summary, 1), 0, 1e-6);
     json_decref(summary);
+    summary = run_json(TRAIN "--epochs 1 --seen keep -o m");
+    assert_true(loss_of(summary, 1) > 0.5);
+    json_decref(summary);
+    make_database("d.db", "user,item\nu,a\nu,b\nv,a\nv,a\n", NULL); /* With a repeat. */
     summary = run_json(TRAIN "--epochs 1 -o m");
     assert_true(loss_of(summary, 1) > 0.5);
     json_decref(summary);

@@ -104,7 +104,8 @@ static void a_row_that_is_never_used_still_decays(void **state) {
 }
 
 static double first_loss(const char *flags) {
-    json_t *summary = run_json(TRAIN "--epochs 1 --lr 0 --no-item-features -o m %s", flags);
+    json_t *summary =
+        run_json(TRAIN "--epochs 1 --lr 0 --no-item-features --no-skip-seen -o m %s", flags);
     double loss = json_number_value(
         json_object_get(json_array_get(json_object_get(summary, "epochs"), 0), "loss"));
     json_decref(summary);
