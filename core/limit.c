@@ -27,15 +27,11 @@ static double own_limit(int resource) {
 }
 
 /* fmin passes over a NaN. */
-double sr_memory_share(int processes) {
+double sr_memory_limit(int processes) {
     double limit = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     limit = fmin(limit, number_in("/sys/fs/cgroup/memory.max", 0));
     limit = fmin(limit, number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", 0));
     return fmin(limit / processes, fmin(own_limit(RLIMIT_AS), own_limit(RLIMIT_DATA)));
-}
-
-double sr_memory_limit(void) {
-    return sr_memory_share(1);
 }
 
 double sr_memory_used(void) {

@@ -211,7 +211,7 @@ static sr_status resume(fitting *fit, sr_checkpoint *checkpoint, sr_error *error
 /* The system grants more memory than it has, and kills the process that comes to use it. */
 static sr_status check_memory(const fitting *fit, sr_error *error) {
     int neighbours = fit->cluster ? fit->cluster->neighbours : 1;
-    double needed, limit = sr_memory_share(neighbours);
+    double needed, limit = sr_memory_limit(neighbours);
     SR_TRY(sr_optimiser_measure(&needed, fit->optimiser, error));
     /* The model's weights, and those of the best epoch. */
     needed += sr_memory_used() + 2 * (double)fit->model->weights.count * sizeof(float);
