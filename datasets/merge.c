@@ -11,6 +11,7 @@
 #include "datasets/connection.h"
 
 enum { ROWS_PER_STATEMENT = 64, COLUMNS = 6, EVENTS_PER_REPORT = 1 << 17, PREFETCH_DISTANCE = 16 };
+enum { DETAIL_FIELDS = 3 };
 
 /* An event in the database's terms. */
 typedef struct row {
@@ -264,6 +265,13 @@ static sr_status write_events(merger *self) {
     return sr_store_execute(self->store, sql, self->error);
 }
 
+/* An item that is listed twice keeps its order, since the later row wins. */
+static int compare_details(const void *left, const void *right, void *details) {
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    int order = strcmp(sr_strings_at(details, a), sr_strings_at(details, b));
+    return order ? order : compare(a, b);
+}
+
 static sr_status write_details(merger *self) {
     const sr_strings *details = &self->draft->details;
     if (details->count == 0)
@@ -274,13 +282,22 @@ static sr_status write_details(merger *self) {
         "ON CONFLICT (id) DO UPDATE "
         "SET title = coalesce(excluded.title, title), tags = coalesce(excluded.tags, tags)",
         self->error));
-    for (int64_t first = 0; first < details->count; first += 3) {
-        for (int i = 0; i < 3; i++)
-            sqlite3_bind_text(self->describe, i + 1, sr_strings_at(details, first + i), -1,
-                              SQLITE_STATIC);
-        SR_TRY(sr_store_step(NULL, self->store, self->describe, self->error));
+    int64_t count = details->count / DETAIL_FIELDS;
+    int64_t *firsts = sr_allocate(count, sizeof *firsts);
+    if (!firsts)
+        return SR_NO_MEMORY(self->error);
+    for (int64_t i = 0; i < count; i++)
+        firsts[i] = i * DETAIL_FIELDS;
+    qsort_r(firsts, (size_t)count, sizeof *firsts, compare_details, (void *)details);
+    sr_status status = SR_OK;
+    for (int64_t i = 0; status == SR_OK && i < count; i++) {
+        for (int field = 0; field < DETAIL_FIELDS; field++)
+            sqlite3_bind_text(self->describe, field + 1, sr_strings_at(details, firsts[i] + field),
+                              -1, SQLITE_STATIC);
+        status = sr_store_step(NULL, self->store, self->describe, self->error);
     }
-    return SR_OK;
+    free(firsts);
+    return status;
 }
 
 static sr_status merge(merger *self) {

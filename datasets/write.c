@@ -1,6 +1,7 @@
 /* The ways in which events reach a database: as a new file, or added to an old one. */
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -63,14 +64,38 @@ sr_status sr_store_create(sr_store_counts *counts, const char *path, const sr_dr
     return status;
 }
 
+/* Counts the events and their items. count(DISTINCT item) would search a temporary b-tree for each
+ * event, which leaves SQLite's cache once the catalogue is large. */
+static sr_status count_events(sr_store_counts *counts, sr_store *store, sr_error *error) {
+    int64_t last_key;
+    SR_TRY(sr_store_query(&last_key, store, "SELECT max(key) FROM items", NULL, error));
+    last_key = sr_max(0, sr_min(last_key, INT32_MAX));
+    sqlite3_stmt *events;
+    SR_TRY(sr_store_prepare(&events, store, "SELECT item FROM events", error));
+    bool *seen = sr_allocate(last_key + 1, sizeof *seen);
+    sr_status status = seen ? SR_OK : SR_NO_MEMORY(error);
+    counts->events = counts->items = 0;
+    while (seen && sqlite3_step(events) == SQLITE_ROW) {
+        int64_t key = sqlite3_column_int64(events, 0);
+        counts->events++;
+        if (key >= 1 && key <= last_key) {
+            counts->items += !seen[key];
+            seen[key] = true;
+        }
+    }
+    status = sr_store_end_rows(store, events, status, error);
+    sqlite3_finalize(events);
+    free(seen);
+    return status;
+}
+
 sr_status sr_store_append(sr_store_counts *counts, sr_store *store, const sr_draft *draft,
                           const sr_reporter *reporter, sr_error *error) {
     SR_TRY(sr_store_merge(&counts->added, store, draft, reporter, error));
     counts->repeats = draft->count - counts->added;
     SR_TRY(sr_store_query(&counts->users, store, "SELECT count(*) FROM users", NULL, error));
-    SR_TRY(sr_store_query(&counts->events, store, "SELECT count(*) FROM events", NULL, error));
-    return sr_store_query(&counts->items, store, "SELECT count(DISTINCT item) FROM events", NULL,
-                          error);
+    SR_TRY(sr_store_execute(store, "BEGIN", error));
+    return sr_store_end_transaction(store, count_events(counts, store, error), error);
 }
 
 sr_status sr_store_add(int64_t *added, sr_store *store, const sr_event *events, int64_t count,
