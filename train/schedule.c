@@ -4,6 +4,7 @@
 
 enum {
     CORRECTED_STEPS = 8192, /* After these, Adam's bias correction is within 0.02% of 1. */
+    ANCHOR_STEPS = 512,
     DIGIT_BITS = 8,
     DIGITS = 6,
     RADIX = 1 << DIGIT_BITS,
@@ -31,7 +32,8 @@ struct sr_idler {
     sr_train_settings settings;
     double decay;
     int64_t settled;               /* The last step whose rates are its own. */
-    int64_t reached;               /* The step that `onward` leads to. */
+    int64_t reached;               /* The step that `onward` leads to, from `anchor` on. */
+    int64_t anchor;                /* The step that it leads to from earlier ones. */
     int64_t known;                 /* The last step that `singles` has. */
     passage *singles;              /* [settled + 1] each step alone. */
     passage *onward;               /* [settled + 1] from after each step. */
@@ -97,13 +99,23 @@ void sr_idler_free(sr_idler *idler) {
     free(idler);
 }
 
+/* Makes `onward` lead to `step` from the steps before it, back to `first`. */
+static void lead(sr_idler *idler, int64_t first, int64_t step) {
+    for (passage rest = STILL; step > first; step--)
+        idler->onward[step - 1] = rest = then(&idler->singles[step], &rest);
+}
+
+/* The anchor moves seldom, so that a step does not pay for all the steps before it. */
 static void reach(sr_idler *idler, int64_t step) {
     for (; idler->known < step; idler->known++)
         idler->singles[idler->known + 1] = single(idler, (double)idler->known + 1);
-    idler->reached = step;
+    int64_t anchor = step - step % ANCHOR_STEPS;
+    if (idler->anchor != anchor)
+        lead(idler, 0, anchor);
+    lead(idler, anchor, step);
     idler->onward[step] = STILL;
-    for (; step > 0; step--)
-        idler->onward[step - 1] = then(&idler->singles[step], &idler->onward[step]);
+    idler->anchor = anchor;
+    idler->reached = step;
 }
 
 sr_idling sr_idler_between(sr_idler *idler, int64_t last, int64_t now) {
@@ -111,6 +123,8 @@ sr_idling sr_idler_between(sr_idler *idler, int64_t last, int64_t now) {
     if (idler->reached != early)
         reach(idler, early);
     passage all = idler->onward[sr_min(last, early)];
+    if (last < idler->anchor)
+        all = then(&all, &idler->onward[idler->anchor]);
     int digit = 0;
     for (int64_t left = now - sr_max(last, early); left > 0; left >>= DIGIT_BITS)
         all = then(&all, &idler->powers[digit++][left % RADIX]);
