@@ -191,8 +191,18 @@ void sr_network_load(sr_network *network, const sr_batch *batch) {
     tape->device->backend.upload(tape->device->state, device.base, host.base, host.used);
 }
 
-sr_network_outputs sr_network_run(sr_network *network) {
+sr_network_outputs sr_network_run_part(sr_network *network) {
     sr_network_outputs outputs = write_network(&network->net, network->lesson);
     sr_tape_run(&network->net.tape);
+    return outputs;
+}
+
+void sr_network_finish(sr_network *network) {
+    sr_tape_finish(&network->net.tape);
+}
+
+sr_network_outputs sr_network_run(sr_network *network) {
+    sr_network_outputs outputs = sr_network_run_part(network);
+    sr_network_finish(network);
     return outputs;
 }

@@ -58,4 +58,9 @@ typedef struct sr_network_outputs {
  * weights must not change after the first run. */
 sr_network_outputs sr_network_run(sr_network *network);
 
+/* The same for a training step in several batches, among which the work on whole tables is shared:
+ * run each as a part, under one lesson. The gradients are complete only after sr_network_finish. */
+sr_network_outputs sr_network_run_part(sr_network *network);
+void sr_network_finish(sr_network *network);
+
 #endif

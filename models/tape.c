@@ -7,15 +7,18 @@ enum { ALIGNED_FLOATS = SR_ALIGNMENT / sizeof(float) };
 void sr_tape_rewind(sr_tape *tape) {
     tape->count = 0;
     tape->dropout_sites = 0;
-    tape->constants.used = tape->values.used = tape->gradients.used = 0;
+    tape->constants.used = tape->constant_gradients.used = 0;
+    tape->values.used = tape->gradients.used = 0;
 }
 
 sr_tensor sr_tape_tensor(sr_tape *tape, sr_tensor like, int64_t cols) {
-    sr_arena *arena = like.extent == SR_FIXED ? &tape->constants : &tape->values;
+    bool constant = like.extent == SR_FIXED;
+    sr_arena *values = constant ? &tape->constants : &tape->values;
+    sr_arena *gradients = constant ? &tape->constant_gradients : &tape->gradients;
     sr_tensor tensor = {.rows = like.rows, .cols = cols, .stride = cols, .extent = like.extent};
-    tensor.data = sr_arena_take(arena, like.rows * cols, sizeof(float));
+    tensor.data = sr_arena_take(values, like.rows * cols, sizeof(float));
     if (tape->training)
-        tensor.grad = sr_arena_take(&tape->gradients, like.rows * cols, sizeof(float));
+        tensor.grad = sr_arena_take(gradients, like.rows * cols, sizeof(float));
     return tensor;
 }
 
@@ -56,7 +59,8 @@ sr_tensor sr_tape_add(sr_tape *tape, sr_op op) {
 }
 
 int64_t sr_tape_bytes(const sr_tape *tape) {
-    return tape->constants.used + tape->values.used + tape->gradients.used +
+    return tape->constants.used + tape->constant_gradients.used + tape->values.used +
+           tape->gradients.used +
            (tape->saved_floats + tape->scratch_floats) * (int64_t)sizeof(float) + SR_ALIGNMENT;
 }
 
@@ -78,6 +82,7 @@ sr_status sr_tape_allocate(sr_tape *tape, sr_error *error) {
                        sr_tape_bytes(tape) / 1e9, remedy_for_memory(tape));
     sr_arena block = {.base = tape->memory};
     tape->constants.base = sr_arena_take(&block, tape->constants.used, 1);
+    tape->constant_gradients.base = sr_arena_take(&block, tape->constant_gradients.used, 1);
     tape->values.base = sr_arena_take(&block, tape->values.used, 1);
     tape->gradients.base = sr_arena_take(&block, tape->gradients.used, 1);
     tape->saved = sr_arena_take(&block, tape->saved_floats, sizeof(float));
@@ -92,21 +97,44 @@ static bool wants_gradients(const sr_op *op) {
     return false;
 }
 
+/* A loss has an output of fixed size too, but not an input. */
+static bool is_constant(const sr_op *op) {
+    return op->out[0].extent == SR_FIXED && op->in[0].extent == SR_FIXED;
+}
+
+static void clear(const sr_tape *tape, const sr_arena *arena) {
+    if (arena->used)
+        tape->device->backend.clear(tape->device->state, arena->base, arena->used);
+}
+
+static void run_backwards(const sr_tape *tape, bool constants) {
+    for (int64_t i = tape->count - 1; i >= 0; i--) {
+        const sr_op *op = &tape->ops[i];
+        const sr_kernel *kernel = &tape->device->backend.kernels[op->kind];
+        if (kernel->backward && is_constant(op) == constants && wants_gradients(op))
+            kernel->backward(op);
+    }
+}
+
 void sr_tape_run(sr_tape *tape) {
-    const sr_backend *backend = &tape->device->backend;
-    if (tape->training)
-        backend->clear(tape->device->state, tape->gradients.base, tape->gradients.used);
+    clear(tape, &tape->gradients);
+    if (!tape->constants_ready)
+        clear(tape, &tape->constant_gradients);
     for (int64_t i = 0; i < tape->count; i++) {
         const sr_op *op = &tape->ops[i];
-        if (!(tape->constants_ready && op->out[0].extent == SR_FIXED))
-            backend->kernels[op->kind].forward(op);
+        if (!(tape->constants_ready && is_constant(op)))
+            tape->device->backend.kernels[op->kind].forward(op);
     }
-    tape->constants_ready = !tape->training;
-    for (int64_t i = tape->count - 1; tape->training && i >= 0; i--) {
-        const sr_op *op = &tape->ops[i];
-        if (backend->kernels[op->kind].backward && wants_gradients(op))
-            backend->kernels[op->kind].backward(op);
-    }
+    tape->constants_ready = true;
+    if (tape->training)
+        run_backwards(tape, false);
+}
+
+void sr_tape_finish(sr_tape *tape) {
+    if (!tape->training || !tape->constants_ready)
+        return;
+    run_backwards(tape, true);
+    tape->constants_ready = false;
 }
 
 void sr_tape_free(sr_tape *tape) {

@@ -20,8 +20,9 @@ typedef struct sr_tape {
     uint32_t dropout_sites;
     bool out_of_memory;
 
-    /* Outputs that depend on the weights alone keep their places, so inference makes them once. */
-    sr_arena constants, values, gradients;
+    /* Outputs that depend on the weights alone keep their places, so inference makes them once,
+     * and training once for all the batches of a step. */
+    sr_arena constants, constant_gradients, values, gradients;
     bool constants_ready;
     int64_t saved_floats, scratch_floats;
     float *saved, *scratch;
@@ -41,8 +42,12 @@ sr_tensor sr_tape_add(sr_tape *tape, sr_op op);
 int64_t sr_tape_bytes(const sr_tape *tape);
 sr_status sr_tape_allocate(sr_tape *tape, sr_error *error);
 
-/* Runs the ops; in training, runs their backwards too. */
+/* Runs the ops; in training, runs their backwards too, but those of the constants. */
 void sr_tape_run(sr_tape *tape);
+
+/* In training, takes the constants' gradients of all the runs since the last call back to the
+ * weights, which may then change. */
+void sr_tape_finish(sr_tape *tape);
 
 void sr_tape_free(sr_tape *tape);
 

@@ -260,8 +260,9 @@ static void step_in_shards(sr_optimiser *optimiser, const step_batch *batch) {
                 continue;
             sr_syllabus_renumber(&own->batch, optimiser->syllabus);
             sr_network_load(own->network, &own->batch);
-            sr_network_run(own->network);
+            sr_network_run_part(own->network);
         }
+        sr_network_finish(own->network);
     }
 }
 
