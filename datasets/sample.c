@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "core/file.h"
+#include "core/limit.h"
 #include "core/random.h"
 
 #define FIELD(name) offsetof(sr_sample_settings, name)
@@ -158,6 +159,9 @@ static sr_status settle_sizes(sr_sample_settings *size, sr_error *error) {
 sr_status sr_sample_write(const char *path, sr_sample_settings *settings,
                           const sr_reporter *reporter, sr_error *error) {
     SR_TRY(settle_sizes(settings, error));
+    SR_TRY(sr_memory_check(
+        &(sr_memory_need){"generating", "lower --items", (double)settings->items * sizeof(int32_t)},
+        error));
     if (settings->items_output) {
         SR_TRY(write_items(settings, error));
         if (sr_output_protect(path, settings->items_output, error) != SR_OK)

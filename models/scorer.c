@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/limit.h"
 #include "kernels/select.h"
 #include "models/network.h"
 
@@ -57,6 +58,23 @@ static sr_status prepare_baseline(sr_scorer *scorer, sr_error *error) {
     return SR_OK;
 }
 
+static sr_network_plan plan_for(const sr_model *model, const sr_device *device) {
+    int64_t window = model->settings.max_len;
+    sr_batch_size shard = device->on_host ? HOST_SHARD : DEVICE_SHARD;
+    sr_batch_size capacity = {sr_max(shard.tokens, window), shard.sequences, shard.sequences,
+                              window};
+    return (sr_network_plan){model, device, capacity, model->weights.values};
+}
+
+/* The smaller catalogue may need more, as a GPU then takes more queries at a time. */
+static int64_t scratch_bytes(const sr_network_plan *plan) {
+    const sr_backend *backend = &plan->device->backend;
+    int64_t queries = plan->capacity.sequences, width = plan->model->settings.dim;
+    int64_t floats = sr_max(backend->rank_scratch(queries, sr_model_item_count(plan->model), width),
+                            backend->rank_scratch(queries, plan->model->logged_items, width));
+    return (floats + 1) * (int64_t)sizeof(float);
+}
+
 static sr_status prepare_lane(lane *own, const sr_network_plan *plan, sr_error *error) {
     const sr_device *device = plan->device;
     SR_TRY(sr_network_create(&own->network, plan, error));
@@ -64,12 +82,7 @@ static sr_status prepare_lane(lane *own, const sr_network_plan *plan, sr_error *
     own->contests = sr_allocate(plan->capacity.sequences, sizeof *own->contests);
     own->items = sr_allocate(plan->capacity.window, sizeof *own->items);
     own->query_times = sr_allocate(plan->capacity.window, sizeof *own->query_times);
-    /* The smaller catalogue may need more, as a GPU then takes more queries at a time. */
-    int64_t queries = plan->capacity.sequences, width = plan->model->settings.dim;
-    int64_t floats =
-        sr_max(device->backend.rank_scratch(queries, sr_model_item_count(plan->model), width),
-               device->backend.rank_scratch(queries, plan->model->logged_items, width));
-    own->scratch = device->backend.allocate(device->state, (floats + 1) * (int64_t)sizeof(float));
+    own->scratch = device->backend.allocate(device->state, scratch_bytes(plan));
     if (!own->contests || !own->items || !own->query_times || !own->scratch)
         return SR_FAIL(error, "out of memory on %s for ranking; %s", device->name,
                        device->on_host ? "lower --dim or --threads"
@@ -81,10 +94,8 @@ static sr_status prepare_networks(sr_scorer *scorer, sr_error *error) {
     const sr_model *model = scorer->model;
     const sr_device *device = scorer->device;
     int64_t window = model->settings.max_len;
-    sr_batch_size shard = device->on_host ? HOST_SHARD : DEVICE_SHARD;
-    scorer->capacity =
-        (sr_batch_size){sr_max(shard.tokens, window), shard.sequences, shard.sequences, window};
-    sr_network_plan plan = {model, device, scorer->capacity, model->weights.values};
+    sr_network_plan plan = plan_for(model, device);
+    scorer->capacity = plan.capacity;
     if (!device->on_host) {
         int64_t bytes = model->weights.count * (int64_t)sizeof(float);
         plan.weights = scorer->uploaded = device->backend.allocate(device->state, bytes);
@@ -99,8 +110,32 @@ static sr_status prepare_networks(sr_scorer *scorer, sr_error *error) {
     return scorer->inspected ? SR_OK : SR_NO_MEMORY(error);
 }
 
+sr_status sr_scorer_measure(double *bytes, const sr_model *model, const sr_device *device,
+                            sr_error *error) {
+    *bytes = 0;
+    if (!model->kind->encoder) {
+        *bytes = (double)sr_model_item_count(model) * sizeof(float) * (1 + device->lanes);
+    } else if (device->on_host) {
+        sr_network_plan plan = plan_for(model, device);
+        int64_t network;
+        SR_TRY(sr_network_measure(&network, &plan, error));
+        *bytes = (double)(network + scratch_bytes(&plan)) * device->lanes;
+    }
+    return SR_OK;
+}
+
+static sr_status check_memory(const sr_model *model, const sr_device *device, sr_error *error) {
+    sr_memory_need need = {"scoring",
+                           device->lanes > 1 ? "lower --threads" : "use a model of a lower --dim",
+                           .threads = device->lanes};
+    SR_TRY(sr_scorer_measure(&need.bytes, model, device, error));
+    return sr_memory_check(&need, error);
+}
+
 sr_status sr_scorer_create(sr_scorer **scorer, const sr_model *model, const sr_device *device,
                            sr_error *error) {
+    *scorer = NULL;
+    SR_TRY(check_memory(model, device, error));
     sr_scorer *made = sr_allocate(1, sizeof *made);
     if (made)
         *made = (sr_scorer){model, device, HOST_SHARD,

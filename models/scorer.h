@@ -16,6 +16,10 @@ typedef struct sr_query {
 /* Holds working memory, so one thread at a time may use it; it runs on all the device's lanes. */
 typedef struct sr_scorer sr_scorer;
 
+/* The host memory that a scorer would take. The model's weights need not be allocated. */
+sr_status sr_scorer_measure(double *bytes, const sr_model *model, const sr_device *device,
+                            sr_error *error);
+
 /* The model and the device must outlive the scorer. It starts with a zeroed sr_scoring. */
 sr_status sr_scorer_create(sr_scorer **scorer, const sr_model *model, const sr_device *device,
                            sr_error *error);

@@ -7,6 +7,7 @@
 
 #include "core/file.h"
 #include "core/hash.h"
+#include "core/limit.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors is little-endian");
 
@@ -181,6 +182,11 @@ static sr_status read_stream(sr_tensor_file *file, FILE *in, const char *path,
     if (format)
         SR_TRY(check_format(file, path, format, error));
     file->data_size = facts.st_size - file->header_size - (int64_t)sizeof size;
+    /* Whoever reads a file copies its tensors out. */
+    sr_memory_need need = {"reading it", "use a machine with more, or train with a lower --dim",
+                           2 * (double)file->data_size};
+    if (sr_memory_check(&need, error) != SR_OK)
+        return SR_FAIL(error, "%s: %s", path, error->message);
     file->data = sr_allocate(file->data_size, 1);
     if (!file->data)
         return SR_NO_MEMORY(error);

@@ -7,6 +7,7 @@
 #include "core/limit.h"
 #include "eval/validate.h"
 #include "models/inherit.h"
+#include "models/scorer.h"
 
 /* The children of the seed. */
 enum { ORDER_KEY, STEP_KEY };
@@ -208,20 +209,24 @@ static sr_status resume(fitting *fit, sr_checkpoint *checkpoint, sr_error *error
     return SR_OK;
 }
 
-/* The system grants more memory than it has, and kills the process that comes to use it. */
 static sr_status check_memory(const fitting *fit, sr_error *error) {
-    int neighbours = fit->cluster ? fit->cluster->neighbours : 1;
-    double needed, limit = sr_memory_limit(neighbours);
-    SR_TRY(sr_optimiser_measure(&needed, fit->optimiser, error));
-    /* The model's weights, and those of the best epoch. */
-    needed += sr_memory_used() + 2 * (double)fit->model->weights.count * sizeof(float);
-    if (needed <= limit)
-        return SR_OK;
-    return SR_FAIL(error,
-                   "training would need %.1f GB of memory, and there is %.1f GB%s; lower --dim, "
-                   "--layers, --max-len or --threads, or raise --min-count",
-                   needed / 1e9, limit / 1e9,
-                   neighbours > 1 ? " for each rank on the machine" : "");
+    const sr_fit_plan *plan = fit->plan;
+    const sr_model *model = fit->model;
+    double steps, validation = 0, weights = (double)model->weights.count * sizeof(float);
+    SR_TRY(sr_optimiser_measure(&steps, fit->optimiser, error));
+    if (plan->settings.eval_every)
+        SR_TRY(sr_scorer_measure(&validation, model, plan->device, error));
+    /* After the fit, a copy of the model gets rows for the items that have only tags. */
+    double added = model->tags.names.count ? (double)plan->dataset->unlogged.ids.count *
+                                                 (double)model->settings.dim * sizeof(float)
+                                           : 0;
+    /* Beside the model's weights are the best epoch's, and later that copy. */
+    sr_memory_need need = {"training",
+                           "lower --dim, --layers, --max-len, --batch or --threads, or raise "
+                           "--min-count",
+                           2 * weights + fmax(steps + validation, added), plan->device->lanes,
+                           fit->cluster ? fit->cluster->neighbours : 1};
+    return sr_memory_check(&need, error);
 }
 
 /* Leaves id parts in the items' table. */
