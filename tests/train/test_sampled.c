@@ -76,6 +76,24 @@ static void sampling_every_item_is_the_full_softmax(void **state) {
     }
 }
 
+/* One thread runs the batch as several shards, which share the work on the tables; four have one
+ * shard each. */
+static void shards_give_the_gradients_of_the_whole_batch(void **state) {
+    (void)state;
+    run_ok("sample -o log.csv --items-output items.csv --users 200 --items 90 --events 2400");
+    run_ok("ingest log.csv --items items.csv -o d.db");
+    const char *models[] = {"sasrec-bft", "mhc-ssm --similarity cosine"};
+    for (int64_t i = 0; i < SR_COUNT(models); i++) {
+        const char *flags = "--epochs 3 --windows last --batch 200 --loss sampled --negatives 20";
+        run_ok(TRAIN "%s --model %s -o shared", flags, models[i]);
+        run_ok(TRAIN "%s --model %s -o apart --threads 4", flags, models[i]);
+        run_ok(TRAIN "%s --model %s -o start --lr 0", flags, models[i]);
+        assert_near(gap_between_files("shared", "apart", SR_ITEM_TABLE), 0, 1e-4);
+        assert_near(gap_between_files("shared", "apart", SR_TAG_TABLE), 0, 1e-4);
+        assert_true(gap_between_files("shared", "start", SR_TAG_TABLE) > 1e-3);
+    }
+}
+
 static void a_row_that_is_never_used_still_decays(void **state) {
     (void)state;
     make_sample_database("d.db", 300, 900, 2000);
@@ -147,6 +165,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(catching_up_equals_taking_the_steps),
         scratch_test(sampling_every_item_is_the_full_softmax),
+        scratch_test(shards_give_the_gradients_of_the_whole_batch),
         scratch_test(a_row_that_is_never_used_still_decays),
         scratch_test(first_losses_are_those_of_guessing),
         scratch_test(auto_says_what_it_chose),
