@@ -15,6 +15,8 @@ enum { ORDER_KEY, STEP_KEY };
 static const double PROGRESS_SECONDS = 0.2;
 /* A mean loss of this many times that of guessing does not come back. */
 static const double DIVERGED_RATIO = 100;
+/* For batches, tapes and cases, which validation's own check of the memory will find taken. */
+static const double SMALL_BYTES = 1e7, SMALL_BYTES_A_LANE = 1e6;
 
 typedef struct fitting {
     const sr_fit_plan *plan;
@@ -226,6 +228,7 @@ static sr_status check_memory(const fitting *fit, sr_error *error) {
                            "--min-count",
                            2 * weights + fmax(steps + validation, added), plan->device->lanes,
                            fit->cluster ? fit->cluster->neighbours : 1};
+    need.bytes += SMALL_BYTES + SMALL_BYTES_A_LANE * need.threads;
     return sr_memory_check(&need, error);
 }
 
