@@ -59,7 +59,8 @@ static void an_item_with_no_training_events_is_its_tags(void **state) {
     make_shop(2, USERS, "");
     const char *runs[] = {"--epochs 15",
                           "--epochs 15 --loss sampled --negatives 6 --model hstu-bft",
-                          "--epochs 60 --loss gbce --negatives 4 --model bert4rec"};
+                          "--epochs 60 --loss sampled --negatives 6 --model bert4rec",
+                          "--epochs 30 --loss gbce --negatives 4 --model ssm"};
     for (int64_t i = 0; i < SR_COUNT(runs); i++) {
         assert_contains(run_ok(TRAIN SMALL "%s -o m", runs[i]).err, "using the items' tags");
         sr_model *model = load_model("m");
