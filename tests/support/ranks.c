@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 /* Open MPI does not free all that it allocates, so leaks cannot be looked for. A waiting rank
- * yields its processor, and a job that hangs is ended. */
+ * yields its processor, and a job that hangs is ended. Jobs that start together would race to make
+ * and remove the same temporary folder, so each has its test's own. */
 #define LAUNCHER                                                                                   \
     "env ASAN_OPTIONS=detect_leaks=0 '%s' --allow-run-as-root --timeout 60 --oversubscribe "       \
     "--bind-to none --mca plm isolated --mca ras ^slurm --mca oob_tcp_if_include lo "              \
     "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none "               \
+    "--mca orte_tmpdir_base \"$PWD\" "                                                             \
     "--mca mpi_yield_when_idle 1 --mca odls_base_sigkill_timeout 0 -n %d " NOTING_ID(".")
 
 void use_ranks(int count) {
