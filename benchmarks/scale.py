@@ -122,7 +122,7 @@ class Runner:
             self.train(log)
         question = ("recommend", log.path("safetensors"), "--history", "item-1,item-5,item-9")
         runs = [self.run(*question) for _ in range(ANSWERS)]
-        runs.sort(key=lambda figures: figures.get("wall", figures["cpu"]))
+        runs.sort(key=lambda figures: figures["cpu" if self.busy else "wall"])
         log.keep("recommend", runs[ANSWERS // 2])
 
 
