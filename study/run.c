@@ -14,6 +14,7 @@
 #include "study/inspect.h"
 #include "study/peak.h"
 #include "study/sweep.h"
+#include "train/record.h"
 #include "train/train.h"
 
 static sr_phrase path_in(const sr_run *run, const char *name) {
@@ -119,7 +120,8 @@ sr_status sr_run_try(double *ndcg, sr_run *run, sr_error *error) {
     loaded ready = {0};
     sr_status status = load(&ready, run, error);
     *ndcg = recorded_validation(run);
-    json_int_t users = json_integer_value(json_object_get(json_object_get(run->record, "training"), "valid_users"));
+    json_int_t users = json_integer_value(
+        json_object_get(json_object_get(run->record, "training"), "valid_users"));
     if (status == SR_OK && isnan(*ndcg))
         status = sr_validate(ndcg, ready.model, run->venue->dataset, users, &ready.device,
                              run->venue->reporter, NULL, error);

@@ -1,4 +1,4 @@
-/* What a training run is asked for, and the defaults that depend on the model and the data. */
+/* What a training run is asked for. */
 #ifndef SEQREC_TRAIN_OPTIONS_H
 #define SEQREC_TRAIN_OPTIONS_H
 
@@ -36,11 +36,5 @@ typedef struct sr_train_options {
 /* clang-format on */
 
 void sr_train_options_reset(sr_train_options *options);
-
-/* Makes the record (see sr_model) of the model that these options would train, with every "auto"
- * resolved; says what it chose. Two runs do the same work exactly when their records are equal. */
-sr_status sr_train_record(json_t **record, const sr_model_kind *kind, const sr_dataset *dataset,
-                          const sr_train_options *options, const sr_reporter *reporter,
-                          sr_error *error);
 
 #endif

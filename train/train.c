@@ -7,6 +7,7 @@
 #include "core/file.h"
 #include "features/tags.h"
 #include "train/fit.h"
+#include "train/record.h"
 #include "train/unlogged.h"
 #include "train/warm.h"
 
