@@ -90,7 +90,7 @@ json_t *sr_model_describe(const sr_model *model) {
     char checksum[17];
     snprintf(checksum, sizeof checksum, "%016" PRIx64, model->checksum);
     json_t *description = json_deep_copy(model->record);
-    json_t *facts = json_pack("{si sI sI ss}", "format_version", SR_MODEL_FORMAT_VERSION, "items",
+    json_t *facts = json_pack("{si sI sI ss}", "format_version", model->format_version, "items",
                               (json_int_t)sr_model_item_count(model), "parameters",
                               (json_int_t)sr_weights_total(&model->weights), "checksum", checksum);
     if (json_object_update_new(description, facts) != 0) {

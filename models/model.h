@@ -33,6 +33,7 @@ typedef struct sr_model {
     sr_weights weights;         /* Empty for a baseline. */
     sr_transitions transitions; /* Empty unless the kind counts them. */
     uint64_t checksum;          /* Of the file that it was loaded from: names this version of it. */
+    int format_version;         /* Of that file. */
 } sr_model;
 
 typedef struct sr_catalogue {

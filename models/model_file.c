@@ -124,6 +124,7 @@ static sr_status read_model(sr_model **model, catalogue_copy *copy, const sr_ten
                            &(sr_catalogue){&copy->ids, &copy->titles, copy->counts, &copy->tags},
                            error));
     (*model)->checksum = file->checksum;
+    (*model)->format_version = file->version;
     if ((*model)->kind->transitions)
         SR_TRY(read_transitions(&(*model)->transitions, copy->ids.count, file, error));
     return read_weights(&(*model)->weights, file, error);

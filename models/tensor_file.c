@@ -148,18 +148,20 @@ static bool is_sealed(sr_tensor_file *file) {
     return false;
 }
 
-static sr_status check_format(const sr_tensor_file *file, const char *path,
-                              const sr_file_format *format, sr_error *error) {
+static sr_status check_format(sr_tensor_file *file, const char *path, const sr_file_format *format,
+                              sr_error *error) {
     const char *name, *version;
     if (json_unpack(file->header, "{s{ss ss}}", "__metadata__", "format", &name, "format_version",
                     &version) != 0 ||
         strcmp(name, format->name) != 0)
         return SR_FAIL(error, "%s is not a seqrec %s", path, format->noun);
-    if (strtol(version, NULL, 10) > format->version)
+    long number = strtol(version, NULL, 10);
+    if (number > format->version)
         return SR_FAIL(error,
                        "%s is from a newer seqrec: its format version is %.20s, and this one "
                        "reads up to %d; upgrade seqrec",
                        path, version, format->version);
+    file->version = (int)number;
     return SR_OK;
 }
 

@@ -34,6 +34,7 @@ typedef struct sr_tensor_file {
     json_t *header;
     json_t *record;
     uint64_t checksum;
+    int version;
     char *header_text, *data;
     int64_t header_size, data_size;
 } sr_tensor_file;

@@ -58,6 +58,14 @@ static void version_2_files_open(void **state) {
                       (double[]){0.280938655138016, -0.442814826965332});
 }
 
+static void info_gives_the_files_own_version(void **state) {
+    (void)state;
+    assert_contains(run_ok("info " FIXTURES "version-1-markov.safetensors --json").out,
+                    "\"format_version\": 1,");
+    assert_contains(run_ok("info " FIXTURES "version-2-sasrec-tags.safetensors --json").out,
+                    "\"format_version\": 2,");
+}
+
 static void any_damage_is_refused(void **state) {
     (void)state;
     size_t size;
@@ -85,9 +93,8 @@ static void any_damage_is_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        scratch_test(baselines_score_as_by_hand),
-        scratch_test(version_1_files_open),
-        scratch_test(version_2_files_open),
+        scratch_test(baselines_score_as_by_hand), scratch_test(version_1_files_open),
+        scratch_test(version_2_files_open),       scratch_test(info_gives_the_files_own_version),
         scratch_test(any_damage_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
