@@ -102,6 +102,8 @@ static void choose_loss(sr_train_settings *training, const char *model, const sr
 static sr_status choose_skipping(sr_train_settings *training, const char *model,
                                  const sr_dataset *dataset, const sr_reporter *reporter,
                                  sr_error *error) {
+    if (training->loss == SR_LOSS_GBCE && training->skip_seen == SR_ON)
+        sr_report_warning(reporter, "--skip-seen does nothing under --loss gbce");
     if (training->loss == SR_LOSS_GBCE ||
         (training->skip_seen == SR_UNDECIDED && dataset->protocol.seen == SR_SEEN_KEEP))
         training->skip_seen = SR_OFF;
@@ -202,6 +204,11 @@ sr_status sr_train_record(json_t **record, const sr_model_kind *kind, const sr_d
                           const sr_train_options *options, const sr_reporter *reporter,
                           sr_error *error) {
     sr_train_options resolved = kind->encoder ? *options : baseline_options(kind, options);
+    if (resolved.training.lr * resolved.training.weight_decay >= 1)
+        return SR_MISUSE(error,
+                         "--lr %g times --weight-decay %g is at least 1, so every step would "
+                         "erase the weights; lower one of them",
+                         resolved.training.lr, resolved.training.weight_decay);
     SR_TRY(choose_tags(&resolved.model.item_features, kind->name, dataset, reporter, error));
     if (kind->encoder) {
         choose(&resolved, kind, dataset, reporter);

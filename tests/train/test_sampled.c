@@ -161,6 +161,18 @@ static void auto_says_what_it_chose(void **state) {
     assert_contains(result.err, "--valid-users 10000");
 }
 
+static void settings_that_cannot_act_are_named(void **state) {
+    (void)state;
+    make_sample_database("d.db", 30, 20, 300);
+    assert_contains(run_ok(TRAIN "--epochs 1 --loss gbce --skip-seen -o m").err,
+                    "--skip-seen does nothing");
+    assert_null(strstr(run_ok(TRAIN "--epochs 1 --loss gbce -o m").err, "does nothing"));
+    outcome refused = run_seqrec(TRAIN "--epochs 1 --lr 0.25 --weight-decay 4 -o m");
+    assert_int_equal(refused.status, 2);
+    assert_contains(refused.err, "--lr 0.25 times --weight-decay 4 is at least 1");
+    run_ok(TRAIN "--epochs 1 --lr 0.25 --weight-decay 3.9 -o m");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(catching_up_equals_taking_the_steps),
@@ -169,6 +181,7 @@ int main(void) {
         scratch_test(a_row_that_is_never_used_still_decays),
         scratch_test(first_losses_are_those_of_guessing),
         scratch_test(auto_says_what_it_chose),
+        scratch_test(settings_that_cannot_act_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
