@@ -155,6 +155,7 @@ static sr_status make_record(run *work, sr_error *error) {
     if (job->from) {
         SR_TRY(sr_model_load(&work->earlier, job->from, error));
         SR_TRY(sr_warm_options(&options, &work->kind, work->earlier, job->given, error));
+        SR_TRY(sr_warm_inputs(&options, work->earlier, job->dataset, job->reporter, error));
     }
     SR_TRY(sr_train_record(&work->progress.run, work->kind, job->dataset, &options, job->reporter,
                            error));

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "features/tags.h"
+
 static bool may_change(const char *name) {
     return strstr(name, "dropout") || !strcmp(name, "item_features");
 }
@@ -40,6 +42,16 @@ static sr_status leave_given(json_t *inherited, const json_t *asked, const sr_se
     return SR_OK;
 }
 
+/* Removes what is decided elsewhere: the rates that follow a given --dropout, and the use of tags.
+ */
+static void leave_undecided(json_t *inherited, const sr_model_settings *asked) {
+    json_object_del(inherited, "item_features");
+    if (isnan(asked->dropout))
+        return;
+    json_object_del(inherited, "input_dropout");
+    json_object_del(inherited, "attention_dropout");
+}
+
 sr_status sr_warm_options(sr_train_options *options, const sr_model_kind **kind,
                           const sr_model *earlier, const json_t *given, sr_error *error) {
     if (!earlier->kind->encoder)
@@ -54,6 +66,7 @@ sr_status sr_warm_options(sr_train_options *options, const sr_model_kind **kind,
     json_t *inherited = sr_settings_to_json(sr_model_settings_table, &earlier->settings);
     sr_status status = asked && inherited ? leave_given(inherited, asked, groups, given, error)
                                           : SR_NO_MEMORY(error);
+    leave_undecided(inherited, &options->model);
     if (status == SR_OK)
         status = sr_settings_from_json(groups, inherited, error);
     options->model.blocks =
@@ -61,6 +74,38 @@ sr_status sr_warm_options(sr_train_options *options, const sr_model_kind **kind,
     json_decref(asked);
     json_decref(inherited);
     return status;
+}
+
+static void compare_times(const sr_model *earlier, const sr_dataset *dataset,
+                          const sr_reporter *reporter) {
+    if (earlier->reads_times && !dataset->times)
+        sr_report_warning(reporter,
+                          "the database has no times, so the earlier model's time bias is dropped");
+    else if (!earlier->reads_times && earlier->kind->reads_times && earlier->settings.time_bias &&
+             dataset->times)
+        sr_report_warning(reporter, "the earlier model had no times; this one learns a time bias, "
+                                    "and its requests will need times");
+}
+
+sr_status sr_warm_inputs(sr_train_options *options, const sr_model *earlier,
+                         const sr_dataset *dataset, const sr_reporter *reporter, sr_error *error) {
+    compare_times(earlier, dataset, reporter);
+    if (options->model.item_features != SR_UNDECIDED)
+        return SR_OK;
+    bool had_tags = earlier->tags.names.count > 0, has_tags = sr_tags_exist(dataset);
+    if (had_tags && !has_tags)
+        return SR_FAIL(
+            error, "--from: the earlier model uses tags, and no item with training events has any; "
+                   "ingest them with --items FILE, or give --no-item-features");
+    if (had_tags)
+        return SR_OK;
+    if (has_tags)
+        sr_report_note(reporter,
+                       "%s: training on ids alone, as the earlier model did; --item-features adds "
+                       "the items' tags",
+                       earlier->kind->name);
+    options->model.item_features = SR_OFF;
+    return SR_OK;
 }
 
 sr_status sr_warm_record(json_t *record, const sr_model *earlier, const sr_dataset *dataset,

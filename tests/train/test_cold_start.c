@@ -162,6 +162,63 @@ static void a_warm_start_refuses_what_cannot_go_on(void **state) {
     assert_contains(run_seqrec("eval d.db later").err, "may have seen the targets");
 }
 
+static void assert_dropout(const char *flags, double input, double blocks, double attention) {
+    run_ok(TRAIN "--from old --epochs 1 -o new %s", flags);
+    sr_model *model = load_model("new");
+    assert_near(model->settings.input_dropout, input, 0);
+    assert_near(model->settings.dropout, blocks, 0);
+    assert_near(model->settings.attention_dropout, attention, 0);
+    sr_model_free(model);
+}
+
+static void dropout_flags_mean_the_same_in_a_warm_start(void **state) {
+    (void)state;
+    make_shop(2, USERS, "");
+    run_ok(TRAIN SMALL
+           "--epochs 1 --input-dropout 0.4 --dropout 0.3 --attention-dropout 0.2 -o old");
+    assert_dropout("", 0.4, 0.3, 0.2);
+    assert_dropout("--dropout 0", 0, 0, 0);
+    assert_dropout("--input-dropout 0.1", 0.1, 0.3, 0.2);
+    assert_dropout("--dropout 0.1 --input-dropout 0.6", 0.6, 0.1, 0.1);
+}
+
+static int64_t tags_in(const char *path) {
+    sr_model *model = load_model(path);
+    int64_t count = model->tags.names.count;
+    sr_model_free(model);
+    return count;
+}
+
+static void a_warm_start_says_what_becomes_of_tags(void **state) {
+    (void)state;
+    make_shop(2, USERS, NULL);
+    run_ok(TRAIN SMALL "--epochs 1 -o plain");
+    assert_null(strstr(run_ok(TRAIN "--from plain --epochs 1 -o m").err, "tags"));
+    make_shop(2, USERS, "");
+    assert_contains(run_ok(TRAIN "--from plain --epochs 1 -o m").err, "--item-features adds");
+    assert_int_equal(tags_in("m"), 0);
+    run_ok(TRAIN "--from plain --item-features --epochs 1 -o tagged");
+    assert_contains(run_ok(TRAIN "--from tagged --epochs 1 -o m").err, "using the items' tags");
+    assert_int_equal(tags_in("m"), SHELVES + 1);
+    make_shop(2, USERS, NULL);
+    assert_contains(run_seqrec(TRAIN "--from tagged -o m").err, "the earlier model uses tags");
+    run_ok(TRAIN "--from tagged --no-item-features --lr 0 --epochs 1 -o m");
+    assert_near(score_of("m", "3.0,4.1", "5.1"), score_of("tagged", "3.0,4.1", "5.1"), 1e-5);
+}
+
+static void a_warm_start_says_when_times_come_or_go(void **state) {
+    (void)state;
+    const char *timed = "user,item,timestamp\nu,a,1700000000\nu,b,1700000100\n";
+    make_database("d.db", timed, NULL);
+    run_ok(TRAIN SMALL "--split none --epochs 1 --model hstu -o m");
+    const char *again = "--split none --epochs 1 --from m -o m";
+    assert_null(strstr(run_ok(TRAIN "%s", again).err, "time bias"));
+    make_database("d.db", "user,item\nu,a\nu,b\n", NULL);
+    assert_contains(run_ok(TRAIN "%s", again).err, "time bias is dropped");
+    make_database("d.db", timed, NULL);
+    assert_contains(run_ok(TRAIN "%s", again).err, "requests will need times");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(an_item_with_no_training_events_is_its_tags),
@@ -170,6 +227,9 @@ int main(void) {
         scratch_test(old_items_keep_their_vectors),
         scratch_test(a_warm_start_learns_new_items_sooner),
         scratch_test(a_warm_start_refuses_what_cannot_go_on),
+        scratch_test(dropout_flags_mean_the_same_in_a_warm_start),
+        scratch_test(a_warm_start_says_what_becomes_of_tags),
+        scratch_test(a_warm_start_says_when_times_come_or_go),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
