@@ -70,7 +70,7 @@ static const struct {
     {"loss, 1,024 rivals",
      {SR_OP_CATALOGUE_LOSS, &short_ones, WIDTH, 2048, 0, WITH_BIAS | UNSEEN, 0, 1024}},
     {"binary loss, 1 negative", {SR_OP_BINARY_LOSS, &short_ones, WIDTH, ITEMS, 0, 0, 1}},
-    {"binary loss, 256 of 1,024", {SR_OP_BINARY_LOSS, &short_ones, WIDTH, 2048, 0, 0, 256, 1024}},
+    {"binary loss, 256 of 2,048", {SR_OP_BINARY_LOSS, &short_ones, WIDTH, 3072, 0, 0, 256, 2048}},
 };
 
 typedef struct bench {
