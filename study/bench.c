@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/file.h"
+#include "features/tags.h"
 #include "ingest/resolve.h"
 #include "study/claims.h"
 #include "study/fields.h"
@@ -293,6 +294,16 @@ static sr_status compare_settings(const sr_bench_job *job, sr_error *error) {
         error);
 }
 
+/* Null for a dataset that did not load. Tags count unless the models are to ignore them. */
+static json_t *fingerprint_of(const sr_dataset *dataset, const sr_bench_job *job) {
+    if (!dataset)
+        return json_null();
+    sr_phrase text = sr_phrase_of("%s", sr_dataset_fingerprint(dataset).text);
+    if (job->options.model.item_features != SR_OFF && sr_tags_exist(dataset))
+        sr_phrase_add(&text, " ", "with tags %s", sr_tags_fingerprint(dataset).text);
+    return json_string(text.text);
+}
+
 /* All at the start, so that no rank need wait for the others between datasets. */
 static sr_status compare_datasets(bench *state, sr_error *error) {
     state->fingerprints = json_array();
@@ -302,8 +313,7 @@ static sr_status compare_datasets(bench *state, sr_error *error) {
         sr_error unloaded;
         bool loads =
             sr_dataset_load(&dataset, path, &state->job->protocol, NULL, &unloaded) == SR_OK;
-        json_t *fingerprint =
-            loads ? json_string(sr_dataset_fingerprint(dataset).text) : json_null();
+        json_t *fingerprint = fingerprint_of(loads ? dataset : NULL, state->job);
         sr_dataset_free(dataset);
         if (json_array_append_new(state->fingerprints, fingerprint) != 0)
             return SR_NO_MEMORY(error);

@@ -76,12 +76,25 @@ static void ranks_must_share_the_folder_and_the_data(void **state) {
     assert_int_equal(count_paths("out/runs/*"), 0);
 }
 
+/* Or one rank would train each model with tags, and another without. */
+static void ranks_must_have_the_same_tags(void **state) {
+    (void)state;
+    const char *log = "user,item\nu,a\nu,b\nu,c\nu,d\nv,b\nv,a\nv,d\nv,c\n";
+    make_database("ids.db", log, NULL);
+    make_database("tags.db", log, "item,tags\na,red\nb,blue\n");
+    use_ranks(1);
+    assert_one_error(run_seqrec(BENCH "ids.db -o out" ANOTHER_RANK BENCH "tags.db -o out"), 1,
+                     " with tags ");
+    assert_int_equal(count_paths("out/runs/*"), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         study_test(ranks_give_the_results_of_one_process),
         study_test(a_signal_to_one_rank_stops_all),
         study_test(a_dataset_that_no_rank_loads_fails_once),
         study_test(ranks_must_share_the_folder_and_the_data),
+        scratch_test(ranks_must_have_the_same_tags),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
