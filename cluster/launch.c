@@ -10,21 +10,22 @@
 
 #define RUN_APART "SEQREC_ALONE=1 lets each process work by itself"
 
-/* mpirun comes first, since inside a Slurm job it starts its own helpers through srun. */
+/* mpirun comes first, since inside a Slurm job it starts its own helpers through srun. In the shell
+ * of `srun -n N --pty`, srun's variables count N tasks, but the others run no command of ours. */
 static const struct {
-    const char *rank, *size;
-} LAUNCHERS[] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                 {"PMI_RANK", "PMI_SIZE"},
-                 {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
+    const char *rank, *size, *unless;
+} LAUNCHERS[] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", NULL},
+                 {"PMI_RANK", "PMI_SIZE", "SLURM_PTY_PORT"},
+                 {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_PTY_PORT"}};
 
 static int number_in(const char *variable) {
-    const char *text = getenv(variable);
+    const char *text = variable ? getenv(variable) : NULL;
     return text ? (int)strtol(text, NULL, 10) : 0;
 }
 
 sr_launch sr_launch_detect(void) {
     for (int64_t i = 0; i < SR_COUNT(LAUNCHERS) && !number_in("SEQREC_ALONE"); i++)
-        if (number_in(LAUNCHERS[i].size) > 0)
+        if (number_in(LAUNCHERS[i].size) > 0 && !number_in(LAUNCHERS[i].unless))
             return (sr_launch){number_in(LAUNCHERS[i].rank), number_in(LAUNCHERS[i].size),
                                number_in("OMPI_MCA_orte_bound_at_launch") != 0};
     return (sr_launch){.size = 1};

@@ -78,6 +78,9 @@ static void without_mpi_several_ranks_are_refused(void **state) {
                  {"SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2", true},
                  {"PMI_RANK=0 PMI_SIZE=2", true},
                  {"OMPI_COMM_WORLD_SIZE=1 SLURM_STEP_NUM_TASKS=2", false},
+                 {"SLURM_PROCID=0 SLURM_NTASKS=2", false},
+                 {"SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=2 PMI_SIZE=2 SLURM_PTY_PORT=1", false},
+                 {"OMPI_COMM_WORLD_SIZE=2 SLURM_PTY_PORT=1", true},
                  {"SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2 SEQREC_ALONE=1", false}};
     for (int64_t i = 0; i < SR_COUNT(cases); i++) {
         launch_with(sr_phrase_of("env %s sh -c 'exec ./copy \"$@\"'", cases[i].environment).text);
