@@ -3,9 +3,11 @@
 #include <string.h>
 
 /* Whether a setting is part of what the pair is compared on. */
-static bool is_subject(const char *key, sr_pair_reason reason) {
+static bool is_subject(const char *key, sr_pair_reason reason, bool with_gbce) {
     static const char *const tags[] = {"item_features", "id_dropout", NULL};
-    static const char *const loss[] = {"loss", "negatives", "sampler", "gbce_t", "skip_seen", NULL};
+    static const char *const loss[] = {"loss", "negatives", "sampler", "gbce_t", NULL};
+    if (!strcmp(key, "skip_seen")) /* Either softmax can skip or not, but gBCE never does. */
+        return reason == SR_PAIR_LOSS && with_gbce;
     if (reason != SR_PAIR_TAGS && reason != SR_PAIR_LOSS)
         return !strncmp(key, "bft_", 4);
     const char *const *name = reason == SR_PAIR_TAGS ? tags : loss;
@@ -17,10 +19,11 @@ static bool is_subject(const char *key, sr_pair_reason reason) {
 sr_phrase sr_pairs_confounders(const sr_entry *entry, const sr_entry *other,
                                sr_pair_reason reason) {
     sr_phrase line = {""};
+    bool with_gbce = !strcmp(entry->loss, "gbce") || !strcmp(other->loss, "gbce");
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)entry->settings, key, value) {
-        if (!is_subject(key, reason) && sr_entry_differs(entry, other, key))
+        if (!is_subject(key, reason, with_gbce) && sr_entry_differs(entry, other, key))
             sr_phrase_add_setting(&line, key, value);
     }
     return line;

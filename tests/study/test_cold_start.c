@@ -140,12 +140,22 @@ static void another_loss_is_named_and_paired_with_the_softmax(void **state) {
     json_decref(results);
 }
 
+static void skipping_seen_items_is_no_part_of_the_sampled_softmax(void **state) {
+    (void)state;
+    run_ok(SASREC " --seeds 1 --no-penalty-sweep --skip-seen");
+    run_ok(SASREC " --seeds 1 --no-penalty-sweep --loss gbce");
+    assert_int_equal(count_in_file("out/report.html", "differ in more than"), 0);
+    run_ok(SASREC " --seeds 1 --no-penalty-sweep --loss sampled --no-skip-seen");
+    assert_int_equal(count_in_file("out/report.html", "differ in more than the loss: "), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         study_test(the_sweep_equals_evaluations_at_its_penalties),
         study_test(a_sweep_can_wait_and_on_validation_reads_no_test),
         study_test(runs_with_tags_are_marked_and_never_compared_in_silence),
         study_test(another_loss_is_named_and_paired_with_the_softmax),
+        study_test(skipping_seen_items_is_no_part_of_the_sampled_softmax),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
