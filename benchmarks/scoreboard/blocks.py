@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from scoreboard import flags
 from scoreboard import markdown as md
-from scoreboard.files import HR, NDCG, Record, Refusal, Store, select
+from scoreboard.files import HR, NDCG, Record, Refusal, Store, select, shared_loss
 
 # A penalty may cost this share of the overall HR@10 on validation.
 PENALTY_BUDGET = 0.02
@@ -15,12 +15,13 @@ CUT_SHORT = "†"
 SUBJECTS = {
     "bft": ("bft-",),
     "tags": ("item-features", "id-dropout"),
-    "loss": ("loss", "negatives", "sampler", "gbce-t", "skip-seen"),
+    "loss": ("loss", "negatives", "sampler", "gbce-t"),
 }
 
 
 def chosen_rows(table: Record | None, names: tuple[str, ...]) -> list[Record]:
-    rows = {row["label"]: row for name in names for row in select(table, name)}
+    loss = shared_loss([table], names)
+    rows = {row["label"]: row for name in names for row in select(table, name, loss)}
     return list(rows.values())
 
 
@@ -65,6 +66,8 @@ def confounders(table: Record, pair: Record) -> str:
     rows = {row["label"]: flags.of_settings(row["settings"]) for row in table["rows"]}
     ours, theirs = rows[pair["model"]], rows[pair["baseline"]]
     subject = SUBJECTS[pair["reason"]]
+    if pair["reason"] == "loss" and ours.get("loss") == "--loss gbce":
+        subject += ("skip-seen",)  # Either softmax can skip or not, but gBCE never does.
     names = [n for n in ours if theirs.get(n, ours[n]) != ours[n] and not n.startswith(subject)]
     first, second = (md.code(" ".join(side[name] for name in names)) for side in (ours, theirs))
     return f"{md.code(pair['model'])} also has {first} against {second}." if names else ""
@@ -117,7 +120,7 @@ def published(store: Store, *names: str) -> str:
             if one["dataset"] == name:
                 figures = [md.score(one[metric]) if one[metric] else "" for metric in (HR, NDCG)]
                 body.append([name, one["source"], one["model"], "", "", *figures])
-        ours = select(table, "sasrec")
+        ours = [row for row in select(table, "sasrec") if row["loss"]]  # Not another tool's.
         for row in ours + ([best] if best and best not in ours else []):
             source = "ours, the best on validation" if row is best and len(networks) > 1 else "ours"
             body.append([name, source, *row_cells(row), overall(row, HR), overall(row, NDCG)])
@@ -137,7 +140,8 @@ def protocols(store: Store, tables: str, *names: str) -> str:
     loaded = {name: store.table(name) for name in tables.split(",")}
     body, lacking = [], []
     for name in names:
-        first = select(next(iter(loaded.values())), name)
+        loss = shared_loss(loaded.values(), [name])
+        first = select(next(iter(loaded.values())), name, loss)
         for table_name, table in loaded.items():
             if not table or not select(table, name):
                 lacking.append(f"{name} on {table_name}")
@@ -145,7 +149,7 @@ def protocols(store: Store, tables: str, *names: str) -> str:
             body += [
                 [*row_cells(row), md.code(table["label"]), f"{table['slices'][0]['n']:,}"]
                 + [text for m in (HR, NDCG) for text in (overall(row, m), kept(row, first, m))]
-                for row in select(table, name)
+                for row in select(table, name, loss)
             ]
     header = [*ROW_HEADER, "protocol", "targets", "HR@10", "left", "NDCG@10", "left"]
     return md.paragraphs(md.table(header, body), md.missing(lacking))

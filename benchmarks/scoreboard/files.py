@@ -8,8 +8,10 @@ of a row's `sweep` is [penalty, HR@10, HR@10 on the rarest items, NDCG@10, NDCG@
 """
 
 import csv
+import itertools
 import json
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from typing import Any
 Record = dict[str, Any]
 HR, NDCG = "hr@10", "ndcg@10"
 METRICS = (HR, NDCG)
+LOSSES = ("softmax", "sampled", "gbce")
 
 
 class Refusal(Exception):
@@ -88,9 +91,9 @@ class Store:
         return path
 
 
-def select(table: Record | None, name: str) -> list[Record]:
-    """The rows that MODEL[+tags][:LOSS] names. With no loss named, those with the full softmax, or
-    if there are none, those with any."""
+def select(table: Record | None, name: str, usual: str = "softmax") -> list[Record]:
+    """The rows that MODEL[+tags][:LOSS] names. With no loss named, those with the usual one, or if
+    there are none, those with any."""
     name, _, loss = name.partition(":")
     model, tagged = name.removesuffix("+tags"), name.endswith("+tags")
     rows = [
@@ -98,8 +101,18 @@ def select(table: Record | None, name: str) -> list[Record]:
         for row in (table["rows"] if table else [])
         if row["model"] == model and row["item_features"] == tagged
     ]
-    exact = [row for row in rows if row["loss"] == (loss or "softmax")]
+    exact = [row for row in rows if row["loss"] == (loss or usual)]
     return exact if exact or loss else rows
+
+
+def shared_loss(tables: Iterable[Record | None], names: Sequence[str]) -> str:
+    """A loss that all the named networks have in all the tables, so that like stands beside like.
+    The full softmax, if it is one or if there is none."""
+    shared = set(LOSSES)
+    for table, name in itertools.product(tables, names):
+        if ":" not in name:
+            shared &= {loss for loss in LOSSES if select(table, f"{name}:{loss}")} or shared
+    return next((loss for loss in LOSSES if loss in shared), LOSSES[0])
 
 
 def rounded(value: float | None) -> float | None:

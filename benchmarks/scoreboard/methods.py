@@ -11,18 +11,21 @@ from scoreboard.files import Record, Store
 def table_commands(table: Record) -> list[str]:
     """The runs' flags, with the models that share them and their seeds in one command."""
     seeds: dict[tuple[str, str], list[int]] = defaultdict(list)
+    models: dict[str, list[str]] = defaultdict(list)
     for row in table["rows"]:
         for run in row["runs"]:
-            seeds[run["flags"], row["model"]] += [] if run["seed"] is None else [run["seed"]]
-    models: dict[str, list[str]] = defaultdict(list)
+            if run["device"] is None:  # Another tool's lists, which the flags name.
+                models[run["flags"]] = []
+            else:
+                seeds[run["flags"], row["model"]] += [] if run["seed"] is None else [run["seed"]]
     for (given, model), numbers in sorted(seeds.items()):
         for first in sorted(seed for seed in set(numbers or [1]) if seed - 1 not in numbers):
             count = next(n for n in range(1, len(numbers) + 2) if first + n not in numbers)
-            start = f" --seed {first}" if first != 1 else ""
-            models[f"--seeds {count}{start} {given}".strip()].append(model)
-    database = shlex.quote(f"{table['dataset']}.db")
+            offset = f" --seed {first}" if first != 1 else ""
+            models[f"--seeds {count}{offset} {given}".strip()].append(model)
+    start = f"seqrec bench {shlex.quote(table['dataset'] + '.db')} -o out"
     return [
-        f"seqrec bench {database} -o out --models {','.join(names)} {rest}"
+        f"{start} --models {','.join(names)} {rest}" if names else f"{start} {rest}"
         for rest, names in models.items()
     ]
 

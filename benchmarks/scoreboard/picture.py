@@ -127,7 +127,11 @@ def draw(store: Store, name: str, names: list[str], title: str | None) -> str:
         parts.append(f'<rect x="{x:.1f}" y="43" width="11" height="11" rx="2" fill="{colour}"/>')
         parts.append(text(x + 16, 53, row["label"], style="name"))
         x += 40 + 7 * len(row["label"])
-    curves = {colour: row["sweep"]["test"] for colour, row in rows.items() if row["sweep"]}
+    curves = {
+        colour: row["sweep"]["test"]
+        for colour, row in rows.items()
+        if row["sweep"] and row["sweep"]["test"][0][2] is not None  # The rarest slice may be empty.
+    }
     parts += slices_panel(table, rows, 60, 440 if curves else WIDTH - 24)
     parts += penalty_panel(curves, 520, WIDTH - 48) if curves else []
     return "\n".join(

@@ -13,6 +13,17 @@ from scoreboard.files import HR, NDCG, Record, Refusal, Store, load_json, rounde
 
 NOT_SETTINGS = ("model", "models", "seeds", "grid", "on", "threads", "device")
 BEFORE_THEY_EXISTED = {"item_features": False, "skip_seen": False}
+# Left to themselves, these follow other settings, and so change over a grid.
+FOLLOWERS = {
+    "weight-decay": ("lr", "batch", "max-len", "windows"),
+    "input-dropout": ("dropout",),
+    "attention-dropout": ("dropout",),
+    "negatives": ("loss",),
+    "sampler": ("loss",),
+    "skip-seen": ("loss",),
+    "id-dropout": ("item-features",),
+    "epochs": ("eval-every",),
+}
 PLAIN = {"item-features": "--no-item-features", "loss": "--loss softmax"}
 
 
@@ -70,6 +81,12 @@ def from_files(path: Path) -> Iterator[Trial]:
     )
 
 
+def settings_at(point: flags.Flags, chosen: flags.Flags) -> flags.Flags:
+    """What the settings of a grid's chosen point tell of those at another."""
+    unknown = {name for name, leaders in FOLLOWERS.items() if point.keys() & leaders}
+    return {name: words for name, words in chosen.items() if name not in unknown} | point
+
+
 def from_folder(folder: Path) -> Iterator[Trial]:
     seen = set()
     for run in load_results(folder)["runs"]:
@@ -79,7 +96,8 @@ def from_folder(folder: Path) -> Iterator[Trial]:
         seen.add(run["folder"])
         names = run["dataset"], run["model"]
         given = flags.parse(run.get("flags") or [])
-        resolved = flags.of_settings(run["settings"] | {"seed": run["seed"]})
+        is_network = run["seed"] is not None
+        resolved = flags.of_settings(run["settings"] | {"seed": run["seed"]}) if is_network else {}
         yield Trial(*names, given, *validation_scores(run), resolved, run["training"])
         tuning = run.get("tuning") or {"trials": []}
         for other in tuning["trials"]:
@@ -87,9 +105,8 @@ def from_folder(folder: Path) -> Iterator[Trial]:
             key = run["table"], run["model"], flags.spell(given | point, "seed", "seeds", "models")
             if other["settings"] != tuning["chosen"] and key not in seen:
                 seen.add(key)
-                yield Trial(
-                    *names, given | point, other["valid_ndcg@10"], resolved=resolved | point
-                )
+                known = settings_at(point, resolved)
+                yield Trial(*names, given | point, other["valid_ndcg@10"], resolved=known)
 
 
 def telling_flags(trial: Trial, trials: list[Trial]) -> str:

@@ -122,6 +122,51 @@ class Results(unittest.TestCase):
             self.assertIn(f"`sasrec {label}` minus `sasrec`", page)
             self.assertNotIn("also has", page)
 
+    def test_rows_stand_beside_those_with_the_same_loss(self):
+        bench = f"bench shop.db -o losses --seeds 1 --no-penalty-sweep {TINY} --models"
+        seqrec(f"{bench} sasrec --skip-seen")
+        seqrec(f"{bench} sasrec,hstu,markov --loss sampled --no-skip-seen")
+        seqrec(f"{bench} sasrec --loss sampled --ties shuffle")
+        self.succeeds("collect losses --hardware x", "losses")
+        self.assertNotIn("softmax", self.block("scores shop sasrec hstu markov xlstm", "losses"))
+        self.assertNotIn("sampled", self.block("scores shop sasrec markov", "losses"))
+        page = self.block("protocols shop,shop-ties-shuffle sasrec", "losses")
+        self.assertEqual((page.count("| sampled |"), page.count("% |")), (2, 4))
+        page = self.block("pairs shop loss sasrec:sampled", "losses")
+        self.assertIn("also has `--no-skip-seen` against `--skip-seen`.", page)
+
+    def test_another_tools_lists_are_not_taken_for_our_model(self):
+        seqrec("train shop.db --model markov -o other.safetensors")
+        lists = seqrec("recommend other.safetensors --data shop.db --all-users")
+        Path("lists.csv").write_text(lists)
+        seqrec("bench shop.db -o lists --predictions sasrec=lists.csv")
+        self.succeeds("collect lists --hardware x", "outside")
+        self.assertNotIn("ours", self.block("published shop", "outside"))
+        command = "\nseqrec bench shop.db -o out --predictions sasrec=lists.csv\n"
+        self.assertIn(command, self.block("commands", "outside"))
+
+    def test_a_trial_is_given_no_setting_that_it_did_not_have(self):
+        bench = f"bench shop.db -o rates --seeds 1 --no-penalty-sweep {TINY} --models"
+        seqrec(f"{bench} sasrec --grid dropout=0.1,0.4")
+        seqrec(f"{bench} hstu,markov --input-dropout 0.3")
+        self.succeeds("trials rates rates")
+        with open("kept/trials-rates.csv") as file:
+            rows = [(row["model"], row["flags"]) for row in csv.DictReader(file)]
+        self.assertEqual(len(rows), 4)
+        for model, given in rows:
+            self.assertNotIn("--loss", given)
+            if model == "sasrec":
+                self.assertEqual(len(set(re.findall(r"-(?:-|input-)dropout (\S+)", given))), 1)
+
+    def test_a_picture_needs_no_rarest_slice(self):
+        table = json.loads(Path("kept/shop.json").read_text())
+        row = next(row for row in table["rows"] if row["label"] == "sasrec")
+        row["sweep"]["test"] = [[0, 0.2, None, 0.1, None], [1, 0.1, None, 0.05, None]]
+        Path("empty").mkdir()
+        Path("empty/shop.json").write_text(json.dumps(table))
+        self.succeeds("picture shop sasrec -o bars.svg", "empty")
+        self.assertEqual(ElementTree.parse("bars.svg").getroot().findall("{*}circle"), [])
+
     def test_protocols_give_the_share_left(self):
         page = self.block("protocols shop,shop-split-time markov sasrec")
         before, after = (self.slices("markov", table)[0]["hr@10"]["mean"] for table in (0, 1))
