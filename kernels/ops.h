@@ -34,7 +34,8 @@ typedef enum sr_op_kind {
     SR_OP_GATHER,
 
     /* in: own [R, D], shared [N, D], kept [R, 1] no gradient.  out: y [R, D].
-     * y[r] = kept[r] * own[r] + the mean of the rows of `shared` in bag r, or 0 if it is empty. */
+     * y[r] = kept[r] * own[r] + `scale` * the mean of the rows of `shared` in bag r, or 0 if it is
+     * empty. */
     SR_OP_BAG_MEAN,
 
     /* in: x [R, G*A], w [G*A, B], base? [R, G*B] row.  out: y [R, G*B].

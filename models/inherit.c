@@ -19,6 +19,12 @@ void sr_model_add_tags(sr_model *model, const sr_bags *bags, float sign) {
         }
 }
 
+void sr_model_scale_tags(sr_model *model, double factor) {
+    const sr_weight *tags = sr_weights_find(&model->weights, SR_TAG_TABLE);
+    for (int64_t i = 0; tags && i < tags->rows * tags->cols; i++)
+        row_of(model, tags, 0)[i] *= (float)factor;
+}
+
 void sr_model_clear_unused_ids(sr_model *model, const sr_bags *bags) {
     const sr_weight *items = sr_weights_find(&model->weights, SR_ITEM_TABLE);
     for (int64_t item = 0; model->tags.names.count && item < sr_model_item_count(model); item++)

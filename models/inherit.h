@@ -11,6 +11,9 @@
  * whole vectors, and -1 does the reverse. */
 void sr_model_add_tags(sr_model *model, const sr_bags *bags, float sign);
 
+/* Multiplies the tags' embeddings, if there are any. */
+void sr_model_scale_tags(sr_model *model, double factor);
+
 /* Zeroes the id part of each item that has tags and no training events. */
 void sr_model_clear_unused_ids(sr_model *model, const sr_bags *bags);
 

@@ -31,11 +31,12 @@ static sr_tensor item_vectors(sr_net *net, const sr_lesson *lesson) {
     if (!net->model->tags.names.count)
         return items;
     sr_tensor tags = sr_net_table(net, SR_TAG_TABLE, SR_PER_TAG, width, SR_SMALL);
-    if (!lesson->tagged)
+    if (lesson->tag_scale == 0)
         return items;
     return sr_apply(net, (sr_op){SR_OP_BAG_MEAN,
                                  {items, tags, column(lesson->kept, items.rows)},
-                                 .bags = lesson->tags});
+                                 .bags = lesson->tags,
+                                 .scale = lesson->tag_scale});
 }
 
 static void add_loss(sr_net *net, const sr_lesson *lesson, sr_tensor y, sr_tensor table) {

@@ -16,11 +16,13 @@ sr_status sr_network_declare(sr_model *model, sr_error *error);
 typedef struct sr_lesson {
     const sr_weights *layout; /* The model's weights, perhaps with fewer rows along each axis. */
     sr_op loss;               /* Its kind and parameters. */
-    bool tagged;              /* Whether the items' table holds id parts, to add the tags to. */
-    float *corrections;       /* [item rows] for a sampled softmax; otherwise NULL. */
-    float *log_counts;        /* [item rows] ln(1 + training count). */
-    float *kept;              /* [item rows] with tags, 1 if the item has its id part, or 0. */
-    sr_bags tags;             /* [item rows] */
+    /* Unless 0, the items' table holds id parts, to which so many times their tags' means are
+     * added. */
+    float tag_scale;
+    float *corrections; /* [item rows] for a sampled softmax; otherwise NULL. */
+    float *log_counts;  /* [item rows] ln(1 + training count). */
+    float *kept;        /* [item rows] with tags, 1 if the item has its id part, or 0. */
+    sr_bags tags;       /* [item rows] */
 } sr_lesson;
 
 /* All that it points to must outlive the network. */

@@ -4,7 +4,7 @@
 
 /* Whether a setting is part of what the pair is compared on. */
 static bool is_subject(const char *key, sr_pair_reason reason, bool with_gbce) {
-    static const char *const tags[] = {"item_features", "id_dropout", NULL};
+    static const char *const tags[] = {"item_features", "id_dropout", "tag_rate", NULL};
     static const char *const loss[] = {"loss", "negatives", "sampler", "gbce_t", NULL};
     if (!strcmp(key, "skip_seen")) /* Either softmax can skip or not, but gBCE never does. */
         return reason == SR_PAIR_LOSS && with_gbce;

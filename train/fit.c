@@ -118,6 +118,7 @@ static sr_status take_average(fitting *fit, sr_error *error) {
     for (int64_t i = 0; i < weights->count; i++)
         if (!(fabsf(weights->values[i]) < 1e6f))
             return diverged(fit, "the weights have blown up", error);
+    sr_model_scale_tags(fit->model, fit->plan->settings.tag_rate);
     sr_model_add_tags(fit->model, fit->plan->tags, 1);
     return SR_OK;
 }
@@ -232,11 +233,13 @@ static sr_status check_memory(const fitting *fit, sr_error *error) {
     return sr_memory_check(&need, error);
 }
 
-/* Leaves id parts in the items' table. */
+/* Leaves id parts in the items' table. Adam moves all weights alike, so the tags' are kept divided
+ * by their rate. */
 static void start_weights(fitting *fit) {
     const sr_fit_plan *plan = fit->plan;
     sr_model *model = fit->model;
     sr_weights_start(&model->weights, (uint64_t)plan->settings.seed);
+    sr_model_scale_tags(model, plan->settings.tag_rate);
     if (plan->earlier) {
         long long old = sr_model_inherit(model, plan->earlier, plan->tags);
         sr_model_add_tags(model, plan->tags, -1);
@@ -247,6 +250,7 @@ static void start_weights(fitting *fit) {
             sr_report_warning(plan->reporter, "the earlier model knows none of these items");
     }
     sr_model_clear_unused_ids(model, plan->tags);
+    sr_model_scale_tags(model, 1 / plan->settings.tag_rate);
 }
 
 static void announce(const fitting *fit) {

@@ -32,6 +32,10 @@ const sr_setting sr_train_settings_table[] = {
     {"skip-seen", SR_SWITCH, FIELD(skip_seen), "auto",
      "leave a window's own items out of the softmax; auto does under --seen exclude, if users "
      "hardly repeat items"},
+    {"tag-rate", SR_REAL, FIELD(tag_rate), "6",
+     "with tags: their embeddings start this many times as large as others, and learn as much "
+     "faster",
+     0.01, 100},
     {"id-dropout", SR_REAL, FIELD(id_dropout), "0.1",
      "with tags: an item with n training events is only its tags in X / (X + n) of the steps", 0,
      1e9},

@@ -12,7 +12,7 @@ typedef enum sr_window_rule { SR_WINDOWS_ALL, SR_WINDOWS_LAST } sr_window_rule;
 
 typedef struct sr_train_settings {
     int64_t batch, epochs, patience, eval_every, valid_users, seed, negatives;
-    double lr, weight_decay, clip, average, mask_rate, gbce_t, id_dropout;
+    double lr, weight_decay, clip, average, mask_rate, gbce_t, id_dropout, tag_rate;
     sr_loss loss;
     sr_sampler sampler;
     sr_switch skip_seen;

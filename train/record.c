@@ -216,8 +216,10 @@ sr_status sr_train_record(json_t **record, const sr_model_kind *kind, const sr_d
         SR_TRY(choose_skipping(&resolved.training, kind->name, dataset, reporter, error));
     }
     bool tagged = resolved.model.item_features == SR_ON;
-    if (!tagged)
+    if (!tagged) {
         resolved.training.id_dropout = 0;
+        resolved.training.tag_rate = NAN;
+    }
     sr_fingerprint tags = tagged ? sr_tags_fingerprint(dataset) : (sr_fingerprint){""};
     sr_fingerprint fingerprint = sr_dataset_fingerprint(dataset);
     *record = json_pack("{ss so so so ss sb ss*}", "model", kind->name, "settings",

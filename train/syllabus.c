@@ -98,7 +98,8 @@ static sr_status prepare(sr_syllabus *self, sr_error *error) {
     const sr_course *course = &self->course;
     const sr_model *model = course->model;
     int64_t items = sr_model_item_count(model);
-    self->lesson = (sr_lesson){&self->layout, loss_of(course), .tagged = has_tags(self)};
+    self->lesson = (sr_lesson){&self->layout, loss_of(course),
+                               .tag_scale = has_tags(self) ? (float)course->settings->tag_rate : 0};
     for (int64_t item = 0; item < items; item++)
         self->most_tags = sr_max(self->most_tags, tag_count(self, item));
     int64_t events = course->settings->batch * (course->windows->rules.tokens + 1);

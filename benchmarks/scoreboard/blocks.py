@@ -14,7 +14,7 @@ CUT_SHORT = "†"
 # How the settings begin that each kind of pair is about.
 SUBJECTS = {
     "bft": ("bft-",),
-    "tags": ("item-features", "id-dropout"),
+    "tags": ("item-features", "id-dropout", "tag-rate"),
     "loss": ("loss", "negatives", "sampler", "gbce-t"),
 }
 

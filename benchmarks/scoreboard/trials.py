@@ -22,6 +22,7 @@ FOLLOWERS = {
     "sampler": ("loss",),
     "skip-seen": ("loss",),
     "id-dropout": ("item-features",),
+    "tag-rate": ("item-features",),
     "epochs": ("eval-every",),
 }
 PLAIN = {"item-features": "--no-item-features", "loss": "--loss softmax"}

@@ -21,12 +21,13 @@ struct gather_terms {
 struct bag_terms {
     tensor own, kept, y;
     sr_bags bags;
+    float scale;
 
     DEVICE int count(int r) const {
         return bags.offsets[r + 1] - bags.offsets[r];
     }
     DEVICE term at(int r, int i) const {
-        return {bags.members[bags.offsets[r] + i], 1.0f / count(r)};
+        return {bags.members[bags.offsets[r] + i], scale / count(r)};
     }
     DEVICE void visit(int r, int c) const {
         own.d(r, c) += kept(r, 0) * y.d(r, c);
@@ -62,20 +63,20 @@ void gather_backward(const sr_op *op) {
 
 void bag_mean_forward(const sr_op *op) {
     tensor shared = op->in[1];
-    bag_terms p = {op->in[0], op->in[2], op->out[0], op->bags};
+    bag_terms p = {op->in[0], op->in[2], op->out[0], op->bags, op->scale};
     for_each_cell(gpu_of(op), p.y.rows, p.y.cols, [=] __device__(int r, int c) {
         float sum = 0;
         int count = p.count(r);
 #pragma unroll 4
         for (int i = 0; i < count; i++)
             sum += shared(p.at(r, i).row, c);
-        p.y(r, c) = p.kept(r, 0) * p.own(r, c) + sum / max(count, 1);
+        p.y(r, c) = p.kept(r, 0) * p.own(r, c) + p.scale * sum / max(count, 1);
     });
 }
 
 void bag_mean_backward(const sr_op *op) {
     scatter(gpu_of(op), look_up_plan(op).sums,
-            bag_terms{op->in[0], op->in[2], op->out[0], op->bags});
+            bag_terms{op->in[0], op->in[2], op->out[0], op->bags, op->scale});
 }
 
 } // namespace

@@ -26,7 +26,7 @@ static void bag_mean_forward(const sr_op *op) {
             int32_t first = op->bags.offsets[r], end = op->bags.offsets[r + 1];
             double sum = at(kept, r, 0) * at(own, r, c);
             for (int32_t i = first; i < end; i++)
-                sum += at(shared, op->bags.members[i], c) / (end - first);
+                sum += op->scale * at(shared, op->bags.members[i], c) / (end - first);
             store(y, r, c, sum);
         }
 }
@@ -38,7 +38,8 @@ static void bag_mean_backward(const sr_op *op) {
             int32_t first = op->bags.offsets[r], end = op->bags.offsets[r + 1];
             add_gradient(own, r, c, at(kept, r, 0) * gradient(y, r, c));
             for (int32_t i = first; i < end; i++)
-                add_gradient(shared, op->bags.members[i], c, gradient(y, r, c) / (end - first));
+                add_gradient(shared, op->bags.members[i], c,
+                             op->scale * gradient(y, r, c) / (end - first));
         }
 }
 

@@ -123,16 +123,17 @@ static void bag_means_match_values_worked_by_hand(void **state) {
     sr_op op = {SR_OP_BAG_MEAN,
                 {{own, d_own, 3, 1, 1}, {shared, d_shared, 2, 1, 1}, {kept, NULL, 3, 1, 1}},
                 {{y, d_y, 3, 1, 1}},
-                .bags = {(int32_t[]){0, 3, 3, 4}, (int32_t[]){0, 1, 0, 1}}};
+                .bags = {(int32_t[]){0, 3, 3, 4}, (int32_t[]){0, 1, 0, 1}},
+                .scale = 2};
     kernel->forward(&op);
     kernel->backward(&op);
-    const float means[] = {21, 1, 40}, own_gradients[] = {6, 4, 0};
+    const float means[] = {41, 1, 80}, own_gradients[] = {6, 4, 0};
     for (int r = 0; r < 3; r++) {
         assert_near(y[r], means[r], 1e-5);
         assert_near(d_own[r], own_gradients[r], 1e-6);
     }
-    assert_near(d_shared[0], 4, 1e-6);
-    assert_near(d_shared[1], 3, 1e-6);
+    assert_near(d_shared[0], 8, 1e-6);
+    assert_near(d_shared[1], 6, 1e-6);
 }
 
 static void a_fetched_row_is_caught_up_as_worked_by_hand(void **state) {

@@ -94,8 +94,8 @@ static void read_lesson(fixture *f, const json_t *given) {
                            .beta = (float)json_number_value(json_object_get(given, "beta"))};
     if (json_is_true(json_object_get(given, "corrected")))
         lesson->corrections = read_tensor(&count, f, "lesson.", "corrections", SR_F32);
-    lesson->tagged = f->model->tags.names.count > 0;
-    if (lesson->tagged) {
+    if (f->model->tags.names.count > 0) {
+        lesson->tag_scale = 1;
         lesson->kept = read_tensor(&count, f, "lesson.", "kept", SR_F32);
         lesson->tags.offsets = read_tensor(&count, f, "lesson.", "offsets", SR_I32);
         lesson->tags.members = read_tensor(&count, f, "lesson.", "members", SR_I32);

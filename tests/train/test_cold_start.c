@@ -59,7 +59,7 @@ static void an_item_with_no_training_events_is_its_tags(void **state) {
     make_shop(2, USERS, "");
     const char *runs[] = {"--epochs 15",
                           "--epochs 15 --loss sampled --negatives 6 --model hstu-bft",
-                          "--epochs 60 --loss sampled --negatives 6 --model bert4rec",
+                          "--epochs 100 --lr 0.003 --loss sampled --negatives 6 --model bert4rec",
                           "--epochs 30 --loss gbce --negatives 4 --model ssm"};
     for (int64_t i = 0; i < SR_COUNT(runs); i++) {
         assert_contains(run_ok(TRAIN SMALL "%s -o m", runs[i]).err, "using the items' tags");
@@ -89,6 +89,24 @@ static void dropped_ids_are_not_trained(void **state) {
         assert_near(vector_of(end, "3.0")[c] - vector_of(end, "3.1")[c],
                     vector_of(start, "3.0")[c] - vector_of(start, "3.1")[c], 1e-6);
     assert_true(largest_gap(vector_of(start, "3.0"), vector_of(end, "3.0"), WIDTH) > 0.01);
+    sr_model_free(start);
+    sr_model_free(end);
+}
+
+/* Adam's first step moves each weight by the learning rate. */
+static void tags_learn_at_their_own_rate(void **state) {
+    (void)state;
+    make_shop(2, USERS, "");
+    const char *flags = "--epochs 1 --batch 1000 --weight-decay 0 --average 0 --tag-rate 3";
+    run_ok(TRAIN SMALL "%s --lr 0 -o start", flags);
+    run_ok(TRAIN SMALL "%s -o end", flags);
+    sr_model *start = load_model("start"), *end = load_model("end");
+    const char *names[] = {"position_embedding", SR_TAG_TABLE};
+    for (int i = 0; i < 2; i++) {
+        int64_t at = sr_weights_find(&end->weights, names[i])->offset;
+        assert_near(largest_gap(start->weights.values + at, end->weights.values + at, WIDTH),
+                    i ? 0.03 : 0.01, 1e-5);
+    }
     sr_model_free(start);
     sr_model_free(end);
 }
@@ -223,6 +241,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(an_item_with_no_training_events_is_its_tags),
         scratch_test(dropped_ids_are_not_trained),
+        scratch_test(tags_learn_at_their_own_rate),
         scratch_test(tags_are_optional_and_recorded),
         scratch_test(old_items_keep_their_vectors),
         scratch_test(a_warm_start_learns_new_items_sooner),

@@ -5,7 +5,7 @@ static void bag_mean_forward(const sr_op *op) {
     const sr_tensor *own = &op->in[0], *shared = &op->in[1], *y = &op->out[0];
     for (int64_t r = 0; r < y->rows; r++) {
         int32_t first = op->bags.offsets[r], end = op->bags.offsets[r + 1];
-        float kept = *data_row(&op->in[2], r), share = 1 / (float)sr_max(end - first, 1);
+        float kept = *data_row(&op->in[2], r), share = op->scale / (float)sr_max(end - first, 1);
         for (int64_t c = 0; c < y->cols; c += LANES) {
             int64_t left = y->cols - c;
             vec sum = {0};
@@ -21,7 +21,7 @@ static void bag_mean_backward(const sr_op *op) {
     const sr_tensor *own = &op->in[0], *shared = &op->in[1], *y = &op->out[0];
     for (int64_t r = 0; r < y->rows; r++) {
         int32_t first = op->bags.offsets[r], end = op->bags.offsets[r + 1];
-        float share = 1 / (float)sr_max(end - first, 1);
+        float share = op->scale / (float)sr_max(end - first, 1);
         add_scaled(grad_row(own, r), grad_row(y, r), *data_row(&op->in[2], r), y->cols);
         for (int32_t i = first; i < end; i++)
             add_scaled(grad_row(shared, op->bags.members[i]), grad_row(y, r), share, y->cols);
