@@ -100,34 +100,38 @@ static void move_dense(const sr_lazy *lazy,
     }
 }
 
-void sr_lazy_fetch(sr_lazy *lazy, int64_t step) {
+static void return_table(sr_lazy *lazy, const sr_weight *whole, const sr_row_move *move,
+                         const int32_t *rows, int64_t now) {
+    const sr_device *device = lazy->course.device;
+    device->backend.return_rows(device->state, move);
+    int64_t *last_steps = last_steps_along(lazy, whole->axis);
+    for (int64_t r = 0; r < move->rows && rows[r] >= 0; r++)
+        last_steps[rows[r]] = now;
+}
+
+typedef void table_transfer(sr_lazy *lazy, const sr_weight *whole, const sr_row_move *move,
+                            const int32_t *rows, int64_t now);
+
+static void move_tables(sr_lazy *lazy, table_transfer *transfer, int64_t now) {
     const sr_weights *weights = &lazy->course.model->weights;
-    move_dense(lazy, lazy->course.device->backend.fetch_rows);
     for (int64_t i = 0; i < weights->entry_count; i++) {
         const sr_weight *whole = &weights->entries[i], *part = &lazy->layout->entries[i];
         if (whole->axis == SR_DENSE)
             continue;
         const int32_t *rows = lazy->rosters[whole->axis].rows;
         sr_row_move move = table_move(lazy, whole, part->offset, rows, part->rows);
-        fetch_table(lazy, whole, &move, rows, step - 1);
+        transfer(lazy, whole, &move, rows, now);
     }
 }
 
+void sr_lazy_fetch(sr_lazy *lazy, int64_t step) {
+    move_dense(lazy, lazy->course.device->backend.fetch_rows);
+    move_tables(lazy, fetch_table, step - 1);
+}
+
 void sr_lazy_return(sr_lazy *lazy, int64_t step) {
-    const sr_device *device = lazy->course.device;
-    const sr_weights *weights = &lazy->course.model->weights;
-    move_dense(lazy, device->backend.return_rows);
-    for (int64_t i = 0; i < weights->entry_count; i++) {
-        const sr_weight *whole = &weights->entries[i], *part = &lazy->layout->entries[i];
-        if (whole->axis == SR_DENSE)
-            continue;
-        const int32_t *rows = lazy->rosters[whole->axis].rows;
-        sr_row_move move = table_move(lazy, whole, part->offset, rows, part->rows);
-        device->backend.return_rows(device->state, &move);
-        int64_t *last_steps = last_steps_along(lazy, whole->axis);
-        for (int64_t r = 0; r < part->rows && rows[r] >= 0; r++)
-            last_steps[rows[r]] = step;
-    }
+    move_dense(lazy, lazy->course.device->backend.return_rows);
+    move_tables(lazy, return_table, step);
 }
 
 void sr_lazy_read_averages(float *averages, sr_lazy *lazy, int64_t step) {
