@@ -32,9 +32,12 @@ static int edit_distance(const char *a, const char *b) {
 }
 
 void sr_suggestion_offer(sr_suggestion *suggestion, const char *candidate) {
-    int distance = edit_distance(suggestion->word, candidate);
-    bool close = distance <= 1 + (int)strlen(candidate) / 3 ||
-                 strncmp(suggestion->word, candidate, strlen(suggestion->word)) == 0;
+    /* Doubled, so that the start of a name can rank between one slip and two. */
+    int distance = 2 * edit_distance(suggestion->word, candidate);
+    bool starts = strncmp(suggestion->word, candidate, strlen(suggestion->word)) == 0;
+    bool close = starts || distance <= 2 * (1 + (int)strlen(candidate) / 3);
+    if (starts)
+        distance = (int)sr_min(distance, 3);
     if (close && (!suggestion->nearest || distance < suggestion->distance)) {
         suggestion->nearest = candidate;
         suggestion->distance = distance;

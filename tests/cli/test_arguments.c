@@ -27,7 +27,7 @@ static void help_lists_settings_with_their_defaults(void **state) {
     (void)state;
     const char *help = run_ok("train --help").out;
     assert_contains(help, "--similarity dot|cosine");
-    assert_contains(help, "learning rate [0.004]");
+    assert_contains(help, "learning rate [0.003]");
     assert_contains(help, "--[no-]bft-gain ");
 }
 

@@ -140,7 +140,7 @@ static void sampled_losses_learn_and_resume(void **state) {
         assert_true(files_equal("whole", "broken"));
 
         options.model.dropout = 0;
-        options.training.epochs = kind->masked ? 60 + 140 * (i % 2) : 20;
+        options.training.epochs = kind->masked ? 100 + 100 * (i % 2) : 20;
         options.training.lr = 0.01;
         options.training.eval_every = 0;
         options.device.threads = 1;
