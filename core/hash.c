@@ -1,5 +1,7 @@
 #include "core/hash.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/random.h"
@@ -20,4 +22,10 @@ uint64_t sr_hash(uint64_t seed, const void *bytes, size_t size) {
     for (size_t i = 0; i < size; i++)
         word |= (uint64_t)next[i] << (8 * i);
     return sr_random_key(state, word);
+}
+
+sr_fingerprint sr_hash_spell(uint64_t hash) {
+    sr_fingerprint spelled;
+    snprintf(spelled.text, sizeof spelled.text, "%016" PRIx64, hash);
+    return spelled;
 }

@@ -150,9 +150,7 @@ static uint64_t fingerprint(const sr_dataset *dataset) {
 }
 
 sr_fingerprint sr_dataset_fingerprint(const sr_dataset *dataset) {
-    sr_fingerprint spelled;
-    snprintf(spelled.text, sizeof spelled.text, "%016" PRIx64, dataset->fingerprint);
-    return spelled;
+    return sr_hash_spell(dataset->fingerprint);
 }
 
 /* Splits a dataset whose events are in place, or releases it if they could not be had. */

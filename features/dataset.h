@@ -2,6 +2,7 @@
 #ifndef SEQREC_FEATURES_DATASET_H
 #define SEQREC_FEATURES_DATASET_H
 
+#include "core/hash.h"
 #include "core/ids.h"
 #include "core/progress.h"
 #include "core/sequences.h"
@@ -63,11 +64,7 @@ static inline const int32_t *sr_dataset_positions(const sr_dataset *dataset, sr_
     return part == SR_PART_TEST ? dataset->test_positions : dataset->valid_positions;
 }
 
-typedef struct sr_fingerprint {
-    char text[17];
-} sr_fingerprint;
-
-/* The fingerprint as records spell it: 16 hexadecimal digits. */
+/* The fingerprint as records spell it. */
 sr_fingerprint sr_dataset_fingerprint(const sr_dataset *dataset);
 
 #endif

@@ -1,7 +1,5 @@
 #include "features/tags.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,9 +31,7 @@ sr_fingerprint sr_tags_fingerprint(const sr_dataset *dataset) {
     uint64_t hash = 0;
     for (int64_t i = 0; i < SR_COUNT(parts); i++)
         hash = sr_hash(hash, parts[i]->size ? parts[i]->text : "", (size_t)parts[i]->size);
-    sr_fingerprint spelled;
-    snprintf(spelled.text, sizeof spelled.text, "%016" PRIx64, hash);
-    return spelled;
+    return sr_hash_spell(hash);
 }
 
 sr_status sr_tags_name(sr_ids *names, const sr_dataset *dataset, sr_error *error) {

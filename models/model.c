@@ -1,10 +1,9 @@
 #include "models/model.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/hash.h"
 #include "models/network.h"
 
 static sr_status read_record(sr_model *model, sr_error *error) {
@@ -87,12 +86,12 @@ void sr_model_free(sr_model *model) {
 }
 
 json_t *sr_model_describe(const sr_model *model) {
-    char checksum[17];
-    snprintf(checksum, sizeof checksum, "%016" PRIx64, model->checksum);
+    sr_fingerprint checksum = sr_hash_spell(model->checksum);
     json_t *description = json_deep_copy(model->record);
-    json_t *facts = json_pack("{si sI sI ss}", "format_version", model->format_version, "items",
-                              (json_int_t)sr_model_item_count(model), "parameters",
-                              (json_int_t)sr_weights_total(&model->weights), "checksum", checksum);
+    json_t *facts =
+        json_pack("{si sI sI ss}", "format_version", model->format_version, "items",
+                  (json_int_t)sr_model_item_count(model), "parameters",
+                  (json_int_t)sr_weights_total(&model->weights), "checksum", checksum.text);
     if (json_object_update_new(description, facts) != 0) {
         json_decref(description);
         return NULL;

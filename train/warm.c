@@ -1,7 +1,5 @@
 #include "train/warm.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "features/tags.h"
@@ -125,8 +123,7 @@ sr_status sr_warm_record(json_t *record, const sr_model *earlier, const sr_datas
         sr_report_warning(reporter,
                           "the earlier model had another protocol, so it may have trained on "
                           "events that are targets now");
-    char checksum[17];
-    snprintf(checksum, sizeof checksum, "%016" PRIx64, earlier->checksum);
-    json_t *origin = json_pack("{ss sb}", "checksum", checksum, "saw_all_events", saw_all);
+    sr_fingerprint checksum = sr_hash_spell(earlier->checksum);
+    json_t *origin = json_pack("{ss sb}", "checksum", checksum.text, "saw_all_events", saw_all);
     return json_object_set_new(record, "from", origin) == 0 ? SR_OK : SR_NO_MEMORY(error);
 }
