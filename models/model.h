@@ -54,6 +54,11 @@ static inline int64_t sr_model_item_count(const sr_model *model) {
     return model->items.names.count;
 }
 
+/* ln(1 + the item's training events). */
+static inline float sr_model_log_count(const sr_model *model, int64_t item) {
+    return (float)log1p((double)model->item_counts[item]);
+}
+
 /* The rows of a weight along that axis. A masked model has one more row for items, the last, for
  * MASK. */
 static inline int64_t sr_model_rows(const sr_model *model, sr_axis axis) {

@@ -132,7 +132,7 @@ static sr_status upload_log_counts(sr_network *network, sr_error *error) {
     bool allocated = values && network->plain.log_counts;
     if (allocated) {
         for (int64_t i = 0; i < sr_model_item_count(model); i++)
-            values[i] = (float)log1p((double)model->item_counts[i]);
+            values[i] = sr_model_log_count(model, i);
         device->backend.upload(device->state, network->plain.log_counts, values, bytes);
     }
     free(values);

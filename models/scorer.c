@@ -190,7 +190,7 @@ static sr_status prepare_penalties(sr_scorer *scorer, sr_error *error) {
         return SR_FAIL(error, "out of memory on %s for the popularity penalty", device->name);
     }
     for (int64_t i = 0; i < items; i++)
-        log_counts[i] = (float)log1p((double)scorer->model->item_counts[i]);
+        log_counts[i] = sr_model_log_count(scorer->model, i);
     scorer->log_counts = log_counts;
     scorer->penalties = penalties;
     scorer->uploaded_penalties = uploaded;

@@ -19,9 +19,7 @@ struct sr_syllabus {
     sr_weights layout;
     sr_roster rosters[SR_AXES];
     sr_negatives negatives;
-    float *log_counts; /* [the model's item rows] */
     int64_t most_tags; /* Of one item. */
-    bool listed;       /* Whether a lesson has been chosen yet. */
     void *memory;
 };
 
@@ -85,7 +83,6 @@ static void place_lesson(sr_lesson *lesson, const sr_syllabus *self, sr_arena *a
 static void place_on_host(sr_syllabus *self, sr_arena *arena) {
     const sr_model *model = self->course.model;
     self->layout.entries = sr_arena_take(arena, model->weights.entry_count, sizeof(sr_weight));
-    self->log_counts = sr_arena_take(arena, sr_model_rows(model, SR_PER_ITEM), sizeof(float));
     for (sr_axis axis = 0; axis < SR_AXES; axis++) {
         sr_roster *roster = &self->rosters[axis];
         roster->rows = sr_arena_take(arena, roster->capacity, sizeof(int32_t));
@@ -115,8 +112,6 @@ static sr_status prepare(sr_syllabus *self, sr_error *error) {
     memcpy(self->layout.entries, model->weights.entries,
            (size_t)self->layout.entry_count * sizeof(sr_weight));
     lay_out(self, self->rosters[SR_PER_ITEM].capacity, self->rosters[SR_PER_TAG].capacity);
-    for (int64_t item = 0; item < items; item++)
-        self->log_counts[item] = (float)log1p((double)model->item_counts[item]);
     if (!sr_course_samples(course))
         return SR_OK;
     return sr_negatives_create(&self->negatives, model->item_counts, items,
@@ -220,7 +215,7 @@ static void describe_items(sr_syllabus *self) {
         if (staged->corrections)
             staged->corrections[r] = real ? self->negatives.surprises[item] : 0;
         if (staged->log_counts)
-            staged->log_counts[r] = real ? self->log_counts[item] : 0;
+            staged->log_counts[r] = real ? sr_model_log_count(self->course.model, item) : 0;
         if (!has_tags(self))
             continue;
         for (int32_t i = 0; i < tag_count(self, item); i++)
@@ -260,11 +255,10 @@ void sr_syllabus_choose(sr_syllabus *syllabus, int64_t first, int64_t end, uint6
         pad(syllabus, SR_PER_TAG, room);
         lay_out(syllabus, syllabus->rosters[SR_PER_ITEM].count,
                 syllabus->rosters[SR_PER_TAG].count);
-    } else if (!syllabus->listed) {
+    } else if (!syllabus->rosters[SR_PER_ITEM].count) { /* Every step has the first one's rows. */
         list_all(syllabus);
         describe_items(syllabus);
     }
-    syllabus->listed = true;
     if (has_tags(syllabus))
         drop_ids(syllabus, sr_random_key(key, ID_KEY));
 }
