@@ -1,14 +1,15 @@
 #!/bin/bash
 # benchmarks/full.sh DATA OUT [PART...]        encoders, reranked, protocols and bft by default
 #
-# The full benchmark: many hours on two cores. DATA holds beauty.db and sports.db (with titles and
-# times), instruments.db, ml1m.db and retail.db. Each part goes to its own folder under OUT, and
-# the same command goes on after an interruption. FLAGS in the environment go to every run.
+# The full benchmark: about ten hours of one core. DATA holds beauty.db, sports.db, instruments.db,
+# ml1m.db and retail.db, as benchmarks/results/README.md makes them. The runs go to bench folders
+# under OUT, and the same command goes on after an interruption. FLAGS in the environment go to
+# every run.
 # shellcheck disable=SC2317 # The parts are called by name.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 if (($# < 2)); then
-    sed -n '2,6s/^# \?//p' "$0" >&2
+    sed -n '2,7s/^# \?//p' "$0" >&2
     exit 2
 fi
 data=$1 out=$2
@@ -31,27 +32,28 @@ part_encoders() {
 
 # It shares a folder with the encoders, and so their training.
 part_reranked() {
-    local refit models=(--models "markov,sasrec,sasrec-bft,hstu,hstu-bft" --rerank)
-    for refit in --no-refit --refit; do
-        bench main beauty,sports,instruments "${models[@]}" --no-item-features "$refit"
-        bench main ml1m "${models[@]}" --no-item-features --seeds 1 "$refit"
-        bench main beauty,sports "${models[@]}" --item-words "$refit"
-    done
+    local models=(--models "markov,sasrec,sasrec-bft,hstu,hstu-bft" --rerank)
+    bench main beauty --models markov,sasrec --rerank --item-words --penalty-sweep
+    bench main beauty,sports "${models[@]}" --item-words
+    bench main beauty,sports,instruments "${models[@]}" --no-item-features
+    bench main ml1m "${models[@]}" --no-item-features --seeds 1
+    bench main beauty,sports,instruments,ml1m "${models[@]}" --no-item-features --refit --seeds 1
 }
 
 part_protocols() {
     local listed=popular,trending,markov,itemknn,sasrec
-    local flags=(--models "$listed" --rerank --item-words --no-penalty-sweep)
+    local flags=(--models "$listed" --rerank --item-words --seeds 1)
     bench protocols beauty "${flags[@]}" --ties shuffle
-    bench protocols beauty "${flags[@]}" --seen keep
     bench protocols beauty "${flags[@]}" --split time --clock live
     bench protocols beauty "${flags[@]}" --cold-items 0.1
     bench protocols retail "${flags[@]}" --models "$listed,repeat" --target basket --seen keep
+    bench seen beauty,sports "${flags[@]}" --seen keep
+    bench seen instruments --models popular,markov,itemknn,sasrec --rerank --seeds 1 --seen keep
 }
 
 # BFT under the plain recipe of the original papers, and with noisy histories.
 part_bft() {
-    local flags=(--models "hstu,hstu-bft" --no-item-features --no-penalty-sweep)
+    local flags=(--models "hstu,hstu-bft" --no-item-features)
     bench plain instruments "${flags[@]}" --average 0 --weight-decay 0 --sampler uniform --lr 0.001
     bench noise instruments "${flags[@]}" --noise 0.2
 }

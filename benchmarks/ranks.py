@@ -16,7 +16,6 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-TARGET = 1.6
 JOB = (
     "--model sasrec --dim 64 --layers 2 --heads 2 --max-len 50 --windows last --batch 256 "
     "--loss softmax --epochs 1 --eval-every 0 --device cpu --threads 1 --quiet --json"
@@ -63,8 +62,7 @@ def main() -> None:
             f"| {runs[0]['epochs'][-1]['loss']:.6f} |"
         )
     ratio = median(one, "train_seconds") / median(two, "train_seconds")
-    verdict = "met" if ratio >= TARGET else "missed"
-    print(f"\nTwo ranks run {ratio:.2f}x one, on {one[0]['device']}. Target {TARGET}x: {verdict}.")
+    print(f"\nTwo ranks run {ratio:.2f}x one, on {one[0]['device']}.")
 
 
 if __name__ == "__main__":

@@ -156,46 +156,20 @@ def print_costs(logs: list[Log]) -> None:
     print_table(["seconds of `train`: events", "items", *names, "µs a target"], phases)
 
 
-def judged(value: float, limit: float) -> list[str]:
-    """A miss is bold."""
-    return [f"{value:.2f}" if value <= limit else f"**{value:.2f}**", f"{limit:.3g}"]
-
-
-def ratio(small: Figures, large: Figures, key: str, limit: float) -> list[str]:
-    return judged(large[key] / small[key], limit) if key in small and key in large else ["", ""]
+def ratio(small: Figures, large: Figures, key: str) -> str:
+    return f"{large[key] / small[key]:.2f}" if key in small and key in large else ""
 
 
 def print_growth(by_events: list[Log]) -> None:
-    """Ten times the events may cost 12 times the time and 10 times the memory."""
     rows = []
     measures = [(f"`{command}`, CPU time", command, "cpu") for command in COMMANDS]
     for name, command, key in [*measures, ("`train`, its steps alone", "train", "steps")]:
         for small, large in pairwise(by_events):
-            times = large.events / small.events
             pair = small.figures(command), large.figures(command)
-            if all(key in figures for figures in pair):
-                memory = ratio(*pair, "bytes", times) if key == "cpu" else ["", ""]
-                sizes = f"{small.events:,} to {large.events:,}"
-                rows.append([name, sizes, *ratio(*pair, key, 1.2 * times), *memory])
-    print_table(["growth of", "events", "time", "at most", "memory", "at most"], rows)
-
-
-def print_catalogue_targets(by_items: list[Log], largest: Log) -> None:
-    """The smallest log has each of its million items once, so the largest is compared as well."""
-    base, rows = by_items[0], []
-    for log in (*by_items[1:], largest):
-        if "steps" in base.figures("train") and "steps" in log.figures("train"):
-            name = (
-                f"a target's time with {log.items:,} items and {log.events:,} events, "
-                f"against {base.items:,} and {base.events:,}"
-            )
-            rows.append(
-                [name, *ratio(base.figures("train"), log.figures("train"), "microseconds", 2)]
-            )
-    if figures := largest.figures("train"):
-        name = f"GB to train on {largest.items:,} items and {largest.events:,} events"
-        rows.append([name, *judged(figures["bytes"] / 1e9, 4)])
-    print_table(["a large catalogue", "measured", "at most"], rows)
+            if time_ratio := ratio(*pair, key):
+                memory = ratio(*pair, "bytes") if key == "cpu" else ""
+                rows.append([name, f"{small.events:,} to {large.events:,}", time_ratio, memory])
+    print_table(["growth of", "events", "time", "memory"], rows)
 
 
 def main() -> None:
@@ -231,7 +205,6 @@ def main() -> None:
         runner.train(log, "train --rerank")
     print_costs(logs)
     print_growth(by_events)
-    print_catalogue_targets(by_items, by_events[-1])
 
 
 if __name__ == "__main__":

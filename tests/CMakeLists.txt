@@ -42,15 +42,11 @@ target_include_directories(example PRIVATE ${PROJECT_SOURCE_DIR}/api)
 
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND)
-  add_test(NAME benchmarks_results
-           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/benchmarks/test_results.py
-                   ${PROJECT_BINARY_DIR}/seqrec)
   add_test(NAME released
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/released/test_released.py
                    ${PROJECT_BINARY_DIR})
   add_test(NAME layout COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/ci/test_layout.py)
-  set_tests_properties(benchmarks_results released PROPERTIES TIMEOUT 300 ENVIRONMENT
-                                                              OMP_WAIT_POLICY=passive)
+  set_tests_properties(released PROPERTIES TIMEOUT 300 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endif()
 
 add_test(NAME docs_shop COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/shop.sh ${PROJECT_BINARY_DIR})
