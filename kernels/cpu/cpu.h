@@ -1,4 +1,4 @@
-/* The tuned CPU back end. docs/cpu.md says how its kernels work. */
+/* The tuned CPU back end. docs/cpu.md describes its threads and instruction sets. */
 #ifndef SEQREC_KERNELS_CPU_CPU_H
 #define SEQREC_KERNELS_CPU_CPU_H
 
