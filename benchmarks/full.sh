@@ -1,15 +1,14 @@
 #!/bin/bash
-# benchmarks/full.sh DATA OUT [PART...]        encoders, reranked, protocols and bft by default
+# benchmarks/full.sh DATA OUT [PART...]    headline, encoders, reranked, protocols and bft by default
 #
 # The full benchmark: about ten hours of one core. DATA holds beauty.db, sports.db, instruments.db,
-# ml1m.db and retail.db, as benchmarks/results/README.md makes them. The runs go to bench folders
-# under OUT, and the same command goes on after an interruption. FLAGS in the environment go to
-# every run.
+# ml1m.db and retail.db, as docs/results.md describes them. The runs go to bench folders under OUT,
+# and the same command goes on after an interruption. FLAGS in the environment go to every run.
 # shellcheck disable=SC2317 # The parts are called by name.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 if (($# < 2)); then
-    sed -n '2,7s/^# \?//p' "$0" >&2
+    sed -n '2,6s/^# \?//p' "$0" >&2
     exit 2
 fi
 data=$1 out=$2
@@ -25,15 +24,21 @@ bench() {
         --config "$here/full.ini" "${@:3}" "${extra[@]}"
 }
 
+# The README's figures and picture. The next two parts go on from these runs.
+part_headline() {
+    bench headline beauty --no-item-features --models itemknn,markov,sasrec,sasrec-bft,sasrec+rerank
+    bench headline beauty --item-words --models markov+rerank,sasrec,sasrec+rerank --penalty-sweep
+    mkdir -p "$out/main"
+    cp -ru "$out/headline/runs" "$out/main"
+}
+
 part_encoders() {
     bench main beauty,sports,instruments --no-item-features
     bench main ml1m --no-item-features --seeds 1
 }
 
-# It shares a folder with the encoders, and so their training.
 part_reranked() {
     local models=(--models "markov,sasrec,sasrec-bft,hstu,hstu-bft" --rerank)
-    bench main beauty --models markov,sasrec --rerank --item-words --penalty-sweep
     bench main beauty,sports "${models[@]}" --item-words
     bench main beauty,sports,instruments "${models[@]}" --no-item-features
     bench main ml1m "${models[@]}" --no-item-features --seeds 1
@@ -58,7 +63,7 @@ part_bft() {
     bench noise instruments "${flags[@]}" --noise 0.2
 }
 
-(($#)) || set -- encoders reranked protocols bft
+(($#)) || set -- headline encoders reranked protocols bft
 for part; do
     "part_$part"
 done

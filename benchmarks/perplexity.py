@@ -4,7 +4,8 @@ Usage: perplexity.py TRAIN.txt.gz TEST.txt.gz [--build build]      needs torch a
 
 The models learn from nine tenths of TRAIN, under the full softmax, and the last tenth chooses their
 epochs. A word that the nine tenths lack is <unk>. Every word of TEST but the first is scored, in
-windows of 64, by the PyTorch peer on seqrec's weights. Throughput is that of seqrec's median epoch.
+windows of 64, by the PyTorch peer on seqrec's weights. Throughput is the median of five epochs,
+which the models take in turns, so that a change in the machine's speed meets them all.
 """
 
 import argparse
@@ -24,8 +25,8 @@ from torch_peer.batches import Batch, Window
 from torch_peer.model import load
 
 MODELS = ("ssm", "mhc-ssm", "mhc-ssm-adapters", "xlstm", "sasrec")
-EPOCHS = (2, 3, 5, 7, 10, 14, 20, 28, 40)  # Tried in turn, until one is worse than the last.
-WINDOW, BATCH = 64, 32
+EPOCHS = (5, 7, 10, 14, 20, 28, 40)  # Tried in turn, until one is worse than the last.
+WINDOW, BATCH, TIMED_TURNS = 64, 32, 5
 FLAGS = f"--max-len {WINDOW} --batch {BATCH} --loss softmax --seen keep --split none --device cpu"
 
 
@@ -53,19 +54,23 @@ def perplexity(path: Path, words: list[int]) -> float:
     return math.exp(total / (len(words) - 1))
 
 
-def fit(seqrec: Path, database: Path, model: str, held_out: list[int]) -> tuple[Path, int, float]:
-    """Returns the best file, its epochs, and the words that it learned from in a second."""
-    tried: list[tuple[float, Path, int]] = []
-    speeds: list[float] = []
+def train(seqrec: Path, database: Path, model: str, epochs: int) -> tuple[Path, float]:
+    """Returns the model's file, and the words a second of its last epoch."""
+    path = database.with_name(f"{model}-{epochs}")
+    flags = "--model", model, "--epochs", epochs, *FLAGS.split(), "--json", "-q"
+    last = json.loads(run(seqrec, "train", database, "-o", path, *flags))["epochs"][-1]
+    return path, last["targets"] / last["train_seconds"]
+
+
+def fit(seqrec: Path, database: Path, model: str, held_out: list[int]) -> tuple[float, int, Path]:
+    """Returns the best perplexity on the held-out words, with its epochs and its file."""
+    tried: list[tuple[float, int, Path]] = []
     for epochs in EPOCHS:
-        path = database.with_name(f"{model}-{epochs}")
-        flags = "--model", model, "--epochs", epochs, *FLAGS.split(), "--json", "-q"
-        summary = json.loads(run(seqrec, "train", database, "-o", path, *flags))
-        speeds += [epoch["targets"] / epoch["train_seconds"] for epoch in summary["epochs"]]
-        tried.append((perplexity(path, held_out), path, epochs))
+        path, _ = train(seqrec, database, model, epochs)
+        tried.append((perplexity(path, held_out), epochs, path))
         if tried[-1] > min(tried):
             break
-    return *min(tried)[1:], statistics.median(speeds)
+    return min(tried)
 
 
 def main() -> None:
@@ -77,25 +82,27 @@ def main() -> None:
     text = read_words(options.train)
     known = len(text) * 9 // 10
     numbers = {word: number for number, word in enumerate(dict.fromkeys(text[:known]))}
-    train, held_out, test = (
+    learned, held_out, test = (
         [numbers.get(word, numbers["<unk>"]) for word in part]
         for part in (text[:known], text[known:], read_words(options.test))
     )
-    counts = Counter(train)
+    counts = Counter(learned)
     unigram = math.exp(statistics.fmean(math.log(known / counts[word]) for word in test[1:]))
     print(f"{len(numbers):,} words; {known:,} to train on, and {len(test) - 1:,} to score\n")
     print("| model | epochs | perplexity | words a second |\n| --- | --- | --- | --- |")
     print(f"| unigram | | {unigram:.1f} | |", flush=True)
     with tempfile.TemporaryDirectory(prefix="seqrec-") as folder:
-        seqrec, log = options.build / "seqrec", Path(folder, "text.txt")
-        lines = (" ".join(map(str, (user, *piece))) for user, piece in enumerate(cut(train)))
+        seqrec, log, database = options.build / "seqrec", Path(folder, "log"), Path(folder, "db")
+        lines = (" ".join(map(str, (user, *piece))) for user, piece in enumerate(cut(learned)))
         log.write_text("\n".join(lines) + "\n")
-        run(seqrec, "ingest", log, "--format", "sequences", "-o", log.with_suffix(".db"), "-q")
+        run(seqrec, "ingest", log, "--format", "sequences", "-o", database, "-q")
+        speeds: dict[str, list[float]] = {model: [] for model in MODELS}
+        for model in MODELS * TIMED_TURNS:
+            speeds[model].append(train(seqrec, database, model, 1)[1])
         for model in MODELS:
-            path, epochs, speed = fit(seqrec, log.with_suffix(".db"), model, held_out)
-            print(
-                f"| {model} | {epochs} | {perplexity(path, test):.1f} | {speed:,.0f} |", flush=True
-            )
+            _, epochs, path = fit(seqrec, database, model, held_out)
+            score, speed = perplexity(path, test), statistics.median(speeds[model])
+            print(f"| {model} | {epochs} | {score:.1f} | {speed:,.0f} |", flush=True)
 
 
 if __name__ == "__main__":
