@@ -50,6 +50,7 @@ part_protocols() {
     local flags=(--models "$listed" --rerank --item-words --seeds 1)
     bench protocols beauty "${flags[@]}" --ties shuffle
     bench protocols beauty "${flags[@]}" --split time --clock live
+    bench protocols beauty --models sasrec --rerank --no-item-features --seeds 1 --split time --clock live
     bench protocols beauty "${flags[@]}" --cold-items 0.1
     bench protocols retail "${flags[@]}" --models "$listed,repeat" --target basket --seen keep
     bench seen beauty,sports "${flags[@]}" --seen keep

@@ -41,6 +41,7 @@ void sr_chart_panel(sr_chart *chart, double width, double height, const char *ti
     chart->left += width + GAP;
 }
 
+/* It brings its own white ground, since its dark text may be shown on a dark page. */
 static sr_status write_file(const sr_chart *chart, const char *name, sr_error *error) {
     sr_text path = sr_text_of("%s-%s.svg", chart->canvas->stem.text, name);
     sr_output output;
@@ -48,7 +49,8 @@ static sr_status write_file(const sr_chart *chart, const char *name, sr_error *e
     if (status == SR_OK)
         fprintf(output.stream,
                 "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%.0f\" "
-                "height=\"%.0f\">\n<style>\n%s</style>\n%s</svg>\n",
+                "height=\"%.0f\">\n<style>\n%s</style>\n"
+                "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n%s</svg>\n",
                 chart->width, chart->height, (const char *)STYLE, chart->bytes);
     return sr_output_close(&output, status, error);
 }

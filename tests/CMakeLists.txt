@@ -51,3 +51,4 @@ endif()
 
 add_test(NAME docs_shop COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/shop.sh ${PROJECT_BINARY_DIR})
 set_tests_properties(docs_shop PROPERTIES TIMEOUT 600 ENVIRONMENT OMP_WAIT_POLICY=passive)
+add_test(NAME docs_results COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/results.sh)
