@@ -39,7 +39,7 @@ static sr_status run(sr_call *call, sr_error *error) {
 const sr_command sr_bench_command = {
     "bench",
     "DATA... -o DIR [--models A,B] [--seeds N] [protocol] [settings]",
-    "Train and compare models over datasets and seeds, and write a report",
+    "train and compare models over datasets and seeds, and write a report",
     1,
     INT_MAX,
     run,

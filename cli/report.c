@@ -30,7 +30,7 @@ static sr_status run(sr_call *call, sr_error *error) {
 const sr_command sr_report_command = {
     "report",
     "DIR [--compare A,B] [--label ROW=NAME]",
-    "Write the report, tables and results of a benchmark's folder again",
+    "write the report, tables and results of a benchmark's folder again",
     1,
     1,
     run,
