@@ -1,7 +1,7 @@
 #!/bin/bash
 # benchmarks/full.sh DATA OUT [PART...]    headline, encoders, reranked, protocols and bft by default
 #
-# The full benchmark: about ten hours of one core. DATA holds beauty.db, sports.db, instruments.db,
+# The full benchmark: many hours on two cores. DATA holds beauty.db, sports.db, instruments.db,
 # ml1m.db and retail.db, as docs/results.md describes them. The runs go to bench folders under OUT,
 # and the same command goes on after an interruption. FLAGS in the environment go to every run.
 # shellcheck disable=SC2317 # The parts are called by name.
@@ -50,7 +50,8 @@ part_protocols() {
     local flags=(--models "$listed" --rerank --item-words --seeds 1)
     bench protocols beauty "${flags[@]}" --ties shuffle
     bench protocols beauty "${flags[@]}" --split time --clock live
-    bench protocols beauty --models sasrec --rerank --no-item-features --seeds 1 --split time --clock live
+    bench protocols beauty --models sasrec+rerank --no-item-features --seeds 1 \
+        --split time --clock live
     bench protocols beauty "${flags[@]}" --cold-items 0.1
     bench protocols retail "${flags[@]}" --models "$listed,repeat" --target basket --seen keep
     bench seen beauty,sports "${flags[@]}" --seen keep
