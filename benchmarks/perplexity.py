@@ -62,15 +62,15 @@ def train(seqrec: Path, database: Path, model: str, epochs: int) -> tuple[Path, 
     return path, last["targets"] / last["train_seconds"]
 
 
-def fit(seqrec: Path, database: Path, model: str, held_out: list[int]) -> tuple[float, int, Path]:
-    """Returns the best perplexity on the held-out words, with its epochs and its file."""
+def fit(seqrec: Path, database: Path, model: str, held_out: list[int]) -> tuple[int, Path]:
+    """Returns the epochs that are best on the held-out words, and that model's file."""
     tried: list[tuple[float, int, Path]] = []
     for epochs in EPOCHS:
         path, _ = train(seqrec, database, model, epochs)
         tried.append((perplexity(path, held_out), epochs, path))
         if tried[-1] > min(tried):
             break
-    return min(tried)
+    return min(tried)[1:]
 
 
 def main() -> None:
@@ -100,7 +100,7 @@ def main() -> None:
         for model in MODELS * TIMED_TURNS:
             speeds[model].append(train(seqrec, database, model, 1)[1])
         for model in MODELS:
-            _, epochs, path = fit(seqrec, database, model, held_out)
+            epochs, path = fit(seqrec, database, model, held_out)
             score, speed = perplexity(path, test), statistics.median(speeds[model])
             print(f"| {model} | {epochs} | {score:.1f} | {speed:,.0f} |", flush=True)
 

@@ -16,7 +16,8 @@ static sr_status announce(const sr_call *call, sr_service *service, const char *
     if (call->json)
         SR_TRY(sr_json_write(stdout, model, 0, error));
     else
-        printf("serving %s, version %s, at %s", service->recommender->model->kind->name,
+        printf("serving %s%s, version %s, at %s", service->recommender->model->kind->name,
+               json_is_true(json_object_get(model, "reranked")) ? "+rerank" : "",
                service->recommender->version, url);
     putchar('\n');
     return sr_call_flush(error);

@@ -136,11 +136,11 @@ sr_status sr_recommender_search(json_t **reply, sr_recommender *recommender, con
 json_t *sr_recommender_describe(sr_recommender *recommender, sr_rank_settings defaults) {
     const sr_model *model = hold(recommender)->model;
     defaults.catalogue = sr_catalogue_choose(model, defaults.catalogue);
-    json_t *description =
-        json_pack("{sssssIsIsbsb}", "model", model->kind->name, "model_version",
-                  recommender->version, "items", (json_int_t)sr_model_item_count(model),
-                  "logged_items", (json_int_t)model->items.logged, "needs_times",
-                  model->reads_times, "needs_now", model->needs_next_time);
+    json_t *description = json_pack(
+        "{ss sb ss sI sI sb sb}", "model", model->kind->name, "reranked", model->stage != NULL,
+        "model_version", recommender->version, "items", (json_int_t)sr_model_item_count(model),
+        "logged_items", (json_int_t)model->items.logged, "needs_times", model->reads_times,
+        "needs_now", model->needs_next_time);
     pthread_rwlock_unlock(&recommender->lock);
     if (json_object_update_new(description,
                                sr_settings_to_json(sr_rank_settings_table, &defaults)) == 0)

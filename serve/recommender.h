@@ -53,8 +53,8 @@ sr_status sr_recommender_search(json_t **reply, sr_recommender *recommender, con
                                 int64_t k, sr_error *error);
 
 /* Returns a new object, or NULL:
- *   {"model", "model_version", "items", "logged_items", "needs_times", "needs_now", and the
- *    defaults "popularity_penalty" and "catalogue"} */
+ *   {"model", "reranked", "model_version", "items", "logged_items", "needs_times", "needs_now",
+ *    and the defaults "popularity_penalty" and "catalogue"} */
 json_t *sr_recommender_describe(sr_recommender *recommender, sr_rank_settings defaults);
 
 #endif

@@ -60,7 +60,7 @@ sr_deadline sr_service_deadline(const sr_service *service);
 sr_status sr_service_reload(sr_service *service, sr_error *error);
 
 /* Returns a new object, or NULL:
- *   {"model", "model_version", "items", "logged_items", "needs_times", "needs_now",
+ *   {"model", "reranked", "model_version", "items", "logged_items", "needs_times", "needs_now",
  *    "has_database", "takes_changes", and the defaults "popularity_penalty" and "catalogue"} */
 json_t *sr_service_describe(sr_service *service);
 

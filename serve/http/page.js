@@ -104,7 +104,7 @@ function showList({ similar, items, history = [], ...reply }) {
   if (!items.length) notices.push("No item passes the filters.");
   byId("notice").textContent = notices.filter(Boolean).join(" ");
   byId("heading").textContent = similar ? `Similar to ${similar}` : "Recommended";
-  byId("model").textContent = `${reply.model}, version ${reply.model_version}`;
+  byId("model").textContent = `${reply.model}${model.reranked ? "+rerank" : ""}, version ${reply.model_version}`;
   byId("reply-id").textContent = `Reply ${reply.id}`;
   fillTable("items", items, [
     ["Rank", (_, i) => i + 1, true],

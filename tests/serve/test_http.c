@@ -5,6 +5,7 @@
 
 #include "serve/http/routes.h"
 #include "tests/support/http.h"
+#include "tests/support/market.h"
 #include "tests/support/shop.h"
 
 static void same_as_command(const char *body, const char *flags) {
@@ -42,6 +43,20 @@ static void replies_equal_the_commands(void **state) {
     http_expect("GET /metrics", NULL, "", 200, "total{route=\"/v1/recommend\",status=\"200\"} 5\n");
     http_expect("GET /metrics", NULL, "", 200, "bucket{route=\"/v1/recommend\",le=\"+Inf\"} 5\n");
     assert_int_equal(server_finish(SIGTERM), 0);
+}
+
+static void the_server_says_whether_it_reranks(void **state) {
+    (void)state;
+    for (int reranks = 0; reranks < 2; reranks++) {
+        run_ok("train d.db -o m --model markov %s", reranks ? "--rerank" : "");
+        server_start("m");
+        char *line = read_file("started.out", NULL);
+        assert_contains(line, reranks ? "serving markov+rerank," : "serving markov,");
+        free(line);
+        http_expect("GET /v1/model", NULL, "", 200,
+                    reranks ? "\"reranked\":true" : "\"reranked\":false");
+        assert_int_equal(server_finish(SIGTERM), 0);
+    }
 }
 
 static void a_requests_penalty_overrides_the_servers(void **state) {
@@ -202,6 +217,7 @@ static void openapi_describes_the_routes(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         server_test(replies_equal_the_commands),
+        market_server_test(the_server_says_whether_it_reranks),
         server_test(a_requests_penalty_overrides_the_servers),
         server_test(events_count_at_once_and_survive_a_kill),
         server_test(a_future_event_is_not_the_latest_for_ever),
