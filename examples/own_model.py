@@ -41,10 +41,10 @@ def lists_of(seed: int) -> pd.DataFrame:
 
 study = seqrec.bench(
     database,
-    "study",
+    "own_study",
     predictions={"mine": [lists_of(seed) for seed in (1, 2, 3)]},
     models=["markov"],
     compare=("mine", "markov"),
 )
 tests = study.comparisons().query("metric == 'ndcg@10'")
-print(tests[["model", "baseline", "group", "name", "difference", "low", "high", "p_holm"]])
+print(tests[["group", "name", "difference", "low", "high", "p_holm"]].to_string())
