@@ -35,6 +35,7 @@ part_headline() {
 part_encoders() {
     bench main beauty,sports,instruments --no-item-features
     bench main ml1m --no-item-features --seeds 1
+    bench main ml1m --no-item-features --seeds 1 --models bert4rec-bft --no-bft-gain-gradient
 }
 
 part_reranked() {

@@ -174,8 +174,15 @@ static void choose(sr_train_options *options, const sr_model_kind *kind, const s
             users++;
             events += dataset->train_lengths[user];
         }
-    bool masked = kind->traits & SR_MASKING;
-    const recipe *usual = &RECIPES[events > LONG_HISTORY * users][masked];
+    bool masked = kind->traits & SR_MASKING, is_long = events > LONG_HISTORY * users;
+    const sr_bft_settings *bft = &options->model.bft;
+    /* Not switched off unasked, since a released checkpoint must resume under its own command. */
+    if (is_long && masked && kind->traits & SR_BFT && bft->gain && bft->gain_gradient)
+        sr_report_warning(
+            reporter,
+            "%s may stall on long histories; if so, train afresh with --no-bft-gain-gradient",
+            kind->name);
+    const recipe *usual = &RECIPES[is_long][masked];
     int64_t batch = usual->batch;
     while (batch > MIN_BATCH && batch * MIN_STEPS_AN_EPOCH > users)
         batch /= 2;
