@@ -1,5 +1,5 @@
 #!/bin/bash
-# benchmarks/full.sh DATA OUT [PART...]    headline, encoders, reranked, protocols and bft by default
+# benchmarks/full.sh DATA OUT [PART...]    by default all: headline encoders reranked movielens protocols bft
 #
 # The full benchmark: many hours on two cores. DATA holds beauty.db, sports.db, instruments.db,
 # ml1m.db and retail.db, as docs/results.md describes them. The runs go to bench folders under OUT,
@@ -14,6 +14,7 @@ fi
 data=$1 out=$2
 shift 2
 read -ra extra <<<"${FLAGS:-}"
+reranked=(--models "markov,sasrec,sasrec-bft,hstu,hstu-bft" --rerank)
 
 # bench FOLDER NAME,NAME... [FLAG...]
 bench() {
@@ -34,16 +35,23 @@ part_headline() {
 
 part_encoders() {
     bench main beauty,sports,instruments --no-item-features
-    bench main ml1m --no-item-features --seeds 1
-    bench main ml1m --no-item-features --seeds 1 --models bert4rec-bft --no-bft-gain-gradient
 }
 
 part_reranked() {
-    local models=(--models "markov,sasrec,sasrec-bft,hstu,hstu-bft" --rerank)
-    bench main beauty,sports "${models[@]}" --item-words
-    bench main beauty,sports,instruments "${models[@]}" --no-item-features
-    bench main ml1m "${models[@]}" --no-item-features --seeds 1
-    bench main beauty,sports,instruments,ml1m "${models[@]}" --no-item-features --refit --seeds 1
+    local refit=(--no-item-features --refit --seeds 1)
+    bench main beauty,sports "${reranked[@]}" --item-words
+    bench main beauty,sports,instruments "${reranked[@]}" --no-item-features
+    # Two refits stand among the other models, to show what a refit adds.
+    bench main beauty,sports,instruments --models markov,sasrec --rerank "${refit[@]}"
+    bench refit beauty,sports,instruments "${reranked[@]}" "${refit[@]}"
+}
+
+part_movielens() {
+    local flags=(--no-item-features --seeds 1)
+    bench movielens ml1m "${flags[@]}"
+    bench movielens ml1m "${flags[@]}" --models bert4rec-bft --no-bft-gain-gradient
+    bench movielens ml1m "${flags[@]}" "${reranked[@]}"
+    bench movielens ml1m "${flags[@]}" "${reranked[@]}" --refit
 }
 
 part_protocols() {
@@ -66,7 +74,7 @@ part_bft() {
     bench noise instruments "${flags[@]}" --noise 0.2
 }
 
-(($#)) || set -- headline encoders reranked protocols bft
+(($#)) || set -- headline encoders reranked movielens protocols bft
 for part; do
     "part_$part"
 done
