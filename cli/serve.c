@@ -17,7 +17,7 @@ static sr_status announce(const sr_call *call, sr_service *service, const char *
         SR_TRY(sr_json_write(stdout, model, 0, error));
     else
         printf("serving %s%s, version %s, at %s", service->recommender->model->kind->name,
-               json_is_true(json_object_get(model, "reranked")) ? "+rerank" : "",
+               json_is_true(json_object_get(model, "reranked")) ? SR_RERANK_SUFFIX : "",
                service->recommender->version, url);
     putchar('\n');
     return sr_call_flush(error);

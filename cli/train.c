@@ -26,7 +26,7 @@ static void print_summary(const json_t *summary, const char *path) {
     sr_console_clear();
     bool reranked = json_is_true(json_object_get(json_object_get(summary, "reranker"), "used"));
     printf("wrote %s%s to ", json_string_value(json_object_get(summary, "model")),
-           reranked ? "+rerank" : "");
+           reranked ? SR_RERANK_SUFFIX : "");
     sr_text_print(stdout, path);
     size_t epochs = json_array_size(json_object_get(summary, "epochs"));
     if (epochs)

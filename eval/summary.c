@@ -24,7 +24,7 @@ static void write_heading(FILE *out, const json_t *result, const sr_eval_setting
     const json_t *protocol = json_object_get(result, "protocol");
     sr_text_print(out, text_of(result, "model"));
     bool words = is_set(result, "item_words");
-    fprintf(out, "%s%s%s%s on ", is_set(result, "reranked") ? "+rerank" : "",
+    fprintf(out, "%s%s%s%s on ", is_set(result, "reranked") ? SR_RERANK_SUFFIX : "",
             words                             ? " +words"
             : is_set(result, "item_features") ? " with tags"
                                               : "",

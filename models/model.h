@@ -7,6 +7,9 @@
 #include "core/progress.h"
 #include "models/family.h"
 
+/* Follows the name of a model with a second stage: in messages, --models, folders and reports. */
+#define SR_RERANK_SUFFIX "+rerank"
+
 typedef struct sr_model {
     /* Where it came from: {"model", "settings", "training", "protocol", "fingerprint",
      * "has_times"}; where they apply, "tags_fingerprint", "from" and "reranker"; and once it is

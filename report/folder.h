@@ -8,9 +8,6 @@
 
 enum { SR_RUN_FORMAT = 1 };
 
-/* Follows a model's name in a folder's, in --models and in the report. */
-#define SR_RERANK_SUFFIX "+rerank"
-
 /* Refuses a path so long that those under it would not fit in a text. */
 sr_status sr_folder_check(const char *directory, sr_error *error);
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "report/folder.h"
+#include "models/model.h"
 
 static bool lists(const json_t *names, const char *key) {
     for (size_t i = 0; i < json_array_size(names); i++)

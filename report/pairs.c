@@ -1,6 +1,6 @@
 #include "report/pairs.h"
 
-#include "report/folder.h"
+#include "models/model.h"
 
 const sr_pair_kind sr_pair_kinds[] = {
     [SR_PAIR_BFT] = {"bft", "BFT"},

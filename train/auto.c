@@ -118,7 +118,7 @@ static sr_status run_candidate(candidate *one, contest *all, const sr_model_kind
     /* A run that resumes in its last fit had won already. */
     one->ndcg = one->stages.model ? 0 : INFINITY;
     if (is_reranked(one))
-        snprintf(one->name, sizeof one->name, "%s+rerank", kind->name);
+        snprintf(one->name, sizeof one->name, "%s" SR_RERANK_SUFFIX, kind->name);
     else if (reranks && kind == all->best->job.kind)
         return SR_OK;
     return one->stages.model ? score(one, all, error) : SR_OK;
@@ -154,7 +154,7 @@ static sr_status enter(contest *all, const char *name, bool reranks, bool is_bas
         one ? run_candidate(one, all, kind, reranks, is_baseline, error) : SR_NO_MEMORY(error);
     if (status == SR_STOPPED && !sr_report_should_stop(all->job->reporter)) {
         sr_report_note(all->job->reporter, "auto: no time for %s%s; --minutes gives more", name,
-                       reranks ? "+rerank" : "");
+                       reranks ? SR_RERANK_SUFFIX : "");
         status = SR_OK;
     } else if (status == SR_OK && displaces(one, all->best)) {
         loser = all->best;
